@@ -1,0 +1,3 @@
+from radstudy.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python interface; the package root exports it."""

@@ -1,0 +1,1 @@
+"""Hold-outs, resampling, performance and comparisons."""

@@ -1,0 +1,1 @@
+"""Turns one image and one mask into radiomic features."""

@@ -1,0 +1,1 @@
+"""Reads images, masks and spreadsheets as users have them."""

@@ -1,0 +1,1 @@
+"""Fits models to training patients. Nothing here can reach a held-out patient."""

@@ -1,0 +1,73 @@
+"""A fitted model. It scores patients and cannot be fitted again."""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from radstudy.base.settings import Record
+from radstudy.modelling.learners import AnyScorer
+from radstudy.modelling.table import Column, Floats, Table
+from radstudy.modelling.transforms import AnyTransform
+
+
+class Input(Record):
+    """A column that a model reads: a category with its levels, or a number with its training range."""
+
+    name: str
+    source: str
+    levels: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class Model(Record):
+    """inputs -> transforms -> scorer. An input may be the centred score of one of `parts`, under that part's name."""
+
+    name: str
+    learner: str
+    parts: tuple["Model", ...] = ()
+    inputs: tuple[Input, ...]
+    transforms: tuple[AnyTransform, ...]
+    scorer: AnyScorer
+    centre: float = 0.0
+    """The mean score of the training patients."""
+    prevalence: float
+    """The share of cases among them."""
+    cutoff: float = 0.5
+    """A probability at or above it is called a case."""
+
+    @property
+    def columns(self) -> tuple[Input, ...]:
+        """Every column that a new patient needs, those of the parts included."""
+        parts = {part.name for part in self.parts}
+        own = [entry for entry in self.inputs if entry.name not in parts]
+        return tuple({entry.name: entry for entry in (*(e for p in self.parts for e in p.columns), *own)}.values())
+
+    def input_table(self, table: Table) -> Table:
+        """Exactly `inputs`, with the parts' scores worked out."""
+        for part in self.parts:
+            table = table.joined([Column(part.name, part.name)], part.centred_score(table))
+        return table.select(entry.name for entry in self.inputs)
+
+    def transformed(self, inputs: Table) -> Table:
+        for transform in self.transforms:
+            inputs = transform.apply(inputs)
+        return inputs
+
+    def score(self, table: Table) -> Floats:
+        """Log-odds of being a case."""
+        scores = self.scorer.score(self.transformed(self.input_table(table)))
+        if not np.isfinite(scores).all():
+            raise FloatingPointError(f"the model '{self.name}' gave a score that is not finite")
+        return scores
+
+    def centred_score(self, table: Table) -> Floats:
+        """What this model hands to another: 0 for the average training patient, and for everyone when it is empty."""
+        return self.score(table) - self.centre
+
+    def probability(self, table: Table) -> Floats:
+        return expit(self.score(table))
+
+    def renamed(self, name: str) -> Self:
+        return self.model_copy(update={"name": name})

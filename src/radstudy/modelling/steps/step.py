@@ -1,0 +1,41 @@
+"""What every step is."""
+
+from dataclasses import dataclass
+
+from radstudy.base.settings import Record
+from radstudy.modelling.evidence import Evidence
+from radstudy.modelling.table import Table, Training
+from radstudy.modelling.transforms import AnyTransform
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What a step learned."""
+
+    transforms: tuple[AnyTransform, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+
+    def apply(self, table: Table) -> Table:
+        for transform in self.transforms:
+            table = transform.apply(table)
+        return table
+
+
+class Step(Record):
+    """A step's settings. A subclass narrows `use` to its name in the study file."""
+
+    use: str
+    on: str | None = None
+    """Limits the step to the columns of one input, such as "clinical"; the others pass through."""
+
+    def fit(self, training: Training) -> Fitted:
+        """Learn from `training`, which holds only the columns that `on` names, and at least one."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """A sentence for the methods section, in the past tense, with the settings."""
+        raise NotImplementedError
+
+    def lacks(self, training: Training) -> str | None:
+        """What the step needs and this study does not have, such as "repeated outlines"; it is then left out."""
+        return None

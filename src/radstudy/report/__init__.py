@@ -1,0 +1,1 @@
+"""Draws and writes what evaluation computed."""

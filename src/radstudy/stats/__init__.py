@@ -1,0 +1,1 @@
+"""Plain statistical functions on arrays, usable on their own."""

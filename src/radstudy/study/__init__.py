@@ -1,0 +1,1 @@
+"""The study file, the recipes and the cohort that they describe."""
