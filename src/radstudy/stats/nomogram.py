@@ -1,0 +1,35 @@
+"""Nomogram points, by the convention of R's rms: each term's least effect is 0, and the widest term spans 100."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class PointScale:
+    """Converts the terms of an additive model between log-odds and points."""
+
+    least: Floats  # each term's smallest effect, in log-odds
+    per_log_odds: float
+    origin: float  # the log-odds at a total of 0 points
+    most: float  # the largest total
+
+    @classmethod
+    def of(cls, intercept: float, least: ArrayLike, greatest: ArrayLike) -> Self:
+        """From each term's smallest and largest effect over the range of its input."""
+        low = np.asarray(least, dtype=np.float64)
+        widths = np.asarray(greatest, dtype=np.float64) - low
+        per_log_odds = 100 / widths.max() if widths.any() else 1.0
+        return cls(low, float(per_log_odds), float(intercept + low.sum()), float(widths.sum() * per_log_odds))
+
+    def points(self, effects: Floats) -> Floats:
+        """The points for effects whose last axis runs over the terms."""
+        return (effects - self.least) * self.per_log_odds
+
+    def total(self, log_odds: ArrayLike) -> Floats:
+        """The total points that give these log-odds."""
+        return (np.asarray(log_odds) - self.origin) * self.per_log_odds
