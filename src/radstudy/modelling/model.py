@@ -1,5 +1,6 @@
 """A fitted model. It scores patients and cannot be fitted again."""
 
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
@@ -46,9 +47,10 @@ class Model(Record):
 
     def input_table(self, table: Table) -> Table:
         """Exactly `inputs`, with the parts' scores worked out."""
+        result = table
         for part in self.parts:
-            table = table.joined([Column(part.name, part.name)], part.centred_score(table))
-        return table.select(entry.name for entry in self.inputs)
+            result = result.joined([Column(part.name, part.name)], part.centred_score(table))
+        return result.select(entry.name for entry in self.inputs)
 
     def transformed(self, inputs: Table) -> Table:
         for transform in self.transforms:
@@ -69,5 +71,7 @@ class Model(Record):
     def probability(self, table: Table) -> Floats:
         return expit(self.score(table))
 
-    def renamed(self, name: str) -> Self:
-        return self.model_copy(update={"name": name})
+    def built_on(self, models: Iterable["Model"]) -> Self:
+        """This model with those of `models` whose scores it reads as its parts."""
+        read = {entry.name for entry in self.inputs}
+        return self.model_copy(update={"parts": tuple(model for model in models if model.name in read)})

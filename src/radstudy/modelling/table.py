@@ -81,6 +81,8 @@ class Training:
     seed: int = 1
     repeats: Mapping[str, Table] = field(default_factory=dict)
     """Features from each repeated outline, for the same rows: only the outlined blocks' columns, NaN where absent."""
+    batches: tuple[str, ...] = ()
+    """Every batch of the whole training cohort, although a fold of it may lack one."""
 
     @classmethod
     def of(cls, table: Table, outcome: NDArray, seed: int = 1) -> Self:
@@ -92,7 +94,9 @@ class Training:
 
     def rows(self, rows: Rows) -> Self:
         repeats = {name: table.rows(rows) for name, table in self.repeats.items()}
-        return type(self)(self.table.rows(rows), self.outcome[rows], self.groups[rows], self.seed, repeats)
+        return replace(
+            self, table=self.table.rows(rows), outcome=self.outcome[rows], groups=self.groups[rows], repeats=repeats
+        )
 
     def with_table(self, table: Table) -> Self:
         return replace(self, table=table)
