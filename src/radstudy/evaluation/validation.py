@@ -12,7 +12,7 @@ from radstudy.modelling.plan import Plan
 from radstudy.modelling.table import Rows, Training, draw
 from radstudy.modelling.train import FOLDS, Part, Trainer, train
 from radstudy.modelling.trained import Trained
-from radstudy.study.schema import Validation
+from radstudy.study.settings import Validation
 
 _FEWEST_INNER_FOLDS = 3
 
