@@ -27,10 +27,14 @@ def normality_p(values: ArrayLike, test: NormalityTest = "shapiro") -> Any:
 
 
 def _shapiro_wilk(ordered: Floats) -> Floats:
-    """Royston's approximation (Statistics and Computing, 1992). SciPy's takes one column at a time."""
-    n = len(ordered)
+    """SciPy's takes one column at a time."""
     centred = ordered - ordered.mean(0)
-    w = np.minimum((_shapiro_weights(n) @ centred) ** 2 / (centred**2).sum(0), 1 - 1e-16)
+    return shapiro_p((shapiro_weights(len(ordered)) @ centred) ** 2 / (centred**2).sum(0), len(ordered))
+
+
+def shapiro_p(w: Floats, n: int) -> Floats:
+    """The p-value of the statistic W, by Royston's approximation (Statistics and Computing, 1992)."""
+    w = np.minimum(w, 1 - 1e-16)
     if n == 3:
         return np.maximum(6 / np.pi * np.arcsin(np.sqrt(w)) - 2, 0)
     if n < 12:
@@ -51,7 +55,8 @@ _END_CORRECTIONS = (
 
 
 @lru_cache(maxsize=256)
-def _shapiro_weights(n: int) -> Floats:
+def shapiro_weights(n: int) -> Floats:
+    """W is the squared correlation of these with the sorted values."""
     expected = ndtri((np.arange(1, n + 1) - 0.375) / (n + 0.25))
     weights = expected / np.linalg.norm(expected)
     if n > 3:

@@ -1,0 +1,30 @@
+"""Summaries of a distribution that give away no single value."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Box(NamedTuple):
+    """Quartiles as in R, and whiskers at the 5th and 95th percentiles."""
+
+    n: int
+    low: float
+    q1: float
+    median: float
+    q3: float
+    high: float
+    mean: float
+    sd: float
+
+
+def box(values: ArrayLike) -> Box:
+    """Gaps are left out."""
+    given = np.asarray(values, dtype=np.float64)
+    given = given[~np.isnan(given)]
+    if not given.size:
+        return Box(0, *[np.nan] * 7)
+    low, q1, median, q3, high = np.percentile(given, [5, 25, 50, 75, 95]).tolist()
+    sd = float(given.std(ddof=1)) if given.size > 1 else np.nan
+    return Box(given.size, low, q1, median, q3, high, float(given.mean()), sd)
