@@ -14,3 +14,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's feature cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RADSTUDY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
