@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat, model_validator
 
 from radstudy.base.errors import InputError, listing
 from radstudy.base.settings import Record
@@ -61,7 +61,7 @@ class Scale(Transform):
     """(x - centre) / spread."""
 
     kind: Literal["scale"] = "scale"
-    columns: dict[str, tuple[float, float]]
+    columns: dict[str, tuple[float, PositiveFloat]]
 
     def _convert(self, values: Floats, table: Table) -> Floats:
         centre, spread = self._parameters()
@@ -85,6 +85,13 @@ class Curve(Transform):
     kind: Literal["curve"] = "curve"
     columns: dict[str, tuple[tuple[float, ...], tuple[float, ...]]]
 
+    @model_validator(mode="after")
+    def _knots_are_whole(self) -> Self:
+        for name, (xs, ys) in self.columns.items():
+            if not 0 < len(xs) == len(ys) or list(xs) != sorted(xs):
+                raise ValueError(f"the curve of '{name}' needs rising knots, each with a value.")
+        return self
+
     def _convert(self, values: Floats, table: Table) -> Floats:
         lines = [np.interp(x, xs, ys) for x, (xs, ys) in zip(values.T, self.columns.values(), strict=True)]
         return np.where(np.isnan(values), np.nan, np.column_stack(lines))
@@ -95,18 +102,28 @@ class Harmonise(Transform):
 
     kind: Literal["harmonise"] = "harmonise"
     batches: tuple[str, ...]
+    unseen: Literal["refuse", "unadjusted"] = "refuse"
     columns: dict[str, tuple[tuple[float, float], ...]]
 
+    @model_validator(mode="after")
+    def _covers_every_batch(self) -> Self:
+        if any(len(lines) != len(self.batches) for lines in self.columns.values()):
+            raise ValueError("each column needs a slope and a shift for every batch.")
+        return self
+
     def _convert(self, values: Floats, table: Table) -> Floats:
-        given = [""] if table.batch is None else table.batch.tolist()
-        if unseen := sorted(set(given) - set(self.batches)):
+        if table.batch is None:
+            raise InputError(f"ComBat needs each patient's batch. Give one of {listing(self.batches)}.")
+        position = {batch: k for k, batch in enumerate(self.batches)}
+        at = np.array([position.get(batch, -1) for batch in table.batch.tolist()], dtype=np.intp)
+        if self.unseen == "refuse" and (at < 0).any():
             raise InputError(
-                f"ComBat was fitted on the batches {listing(self.batches)} and cannot adjust {listing(unseen)}. "
-                "Name the known batch that is most like it, add some of its patients to training, "
-                "or fit a model without ComBat."
+                f"ComBat was fitted on the batches {listing(self.batches)} and cannot adjust "
+                f"{listing(np.unique(table.batch[at < 0]))}. Name the known batch that is most like it, "
+                'add some of its patients to training, or fit again with unseen = "unadjusted" in the combat step.'
             )
-        slope, shift = self._parameters()[:, [self.batches.index(batch) for batch in given]]
-        return slope * values + shift
+        slope, shift = self._parameters()[:, at]
+        return np.where(at[:, None] < 0, values, slope * values + shift)
 
 
 class Indicators(Transform):

@@ -1,11 +1,12 @@
 """What every step is."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from radstudy.base.settings import Record
 from radstudy.modelling.evidence import Evidence
 from radstudy.modelling.table import Table, Training
-from radstudy.modelling.transforms import AnyTransform
+from radstudy.modelling.transforms import AnyTransform, Drop
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Step(Record):
     on: str | None = None
     """Limits the step to the columns of one input, such as "clinical"; the others pass through."""
 
+    reads_repeats: ClassVar[bool] = False
+    """Whether it needs the values as measured, before any transform, to compare them with `Training.repeats`."""
+
     def fit(self, training: Training) -> Fitted:
         """Learn from `training`, which holds only the columns that `on` names, and at least one."""
         raise NotImplementedError
@@ -39,3 +43,11 @@ class Step(Record):
     def lacks(self, training: Training) -> str | None:
         """What the step needs and this study does not have, such as "repeated outlines"; it is then left out."""
         return None
+
+
+def dropping(reasons: dict[str, str], *evidence: Evidence) -> Fitted:
+    """What a selecting step learned: the columns to remove, each with the reason."""
+    return Fitted((Drop(columns=reasons),), evidence)
+
+
+NORMALITY_NAMES = {"shapiro": "Shapiro-Wilk", "ks": "Kolmogorov-Smirnov"}
