@@ -1,0 +1,192 @@
+"""Which columns go into the lasso, for each of many training parts of one table."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri, stdtrit
+
+from radstudy.modelling.penalised.fits import entry, inner, padded
+from radstudy.modelling.table import Floats, Rows
+from radstudy.stats.normality import shapiro_p, shapiro_weights
+
+Marks = NDArray[np.bool_]
+
+
+class _Sorted(NamedTuple):
+    """Sorted once, a column gives its ranks within any part in one pass."""
+
+    values: Floats  # [column, position]
+    rows: NDArray[np.uint32]
+
+
+class _Work(NamedTuple):
+    profiles: NDArray[np.float32]  # [kept column, ranks or values, row]: centred and of length 1, so a dot product is r
+    normal: Marks  # [kept column]
+    queue: Rows
+    values: Floats  # one column's within the part, in rising order
+    rows: NDArray[np.uint32]  # where each of them is within the part
+    place: NDArray[np.uint32]  # the same for each row of the table
+
+
+class Screen:
+    """Keeps a column if it differs between the classes and is not correlated with a preferred one that is kept.
+
+    The correlation is Pearson's if both pass Shapiro-Wilk, and otherwise Spearman's. Preferring the column more related
+    to the outcome makes the order of columns irrelevant, and means that those which fail the test need no comparing.
+    """
+
+    def __init__(
+        self, x: Floats, outcome: Rows, p: float, max_correlation: float, correlation_p: float, in_order: bool = False
+    ) -> None:
+        self._x, self._outcome = x - np.median(x, axis=0), outcome
+        self._p, self._max_correlation, self._correlation_p, self._in_order = (
+            p,
+            max_correlation,
+            correlation_p,
+            in_order,
+        )
+        order = np.argsort(x.T, axis=1, kind="stable")
+        self._sorted = _Sorted(np.take_along_axis(x.T, order, axis=1).copy(), order.astype(np.uint32, order="C"))
+
+    def passed(self, parts: Marks) -> Marks:
+        """From the rows in each part, as [part, row], the columns that it keeps, as [part, column]."""
+        sizes = parts.sum(axis=1)
+        strength = self._squared_correlations(parts)
+        differs = (sizes[:, None] - 1) * strength > chdtri(1, self._p)  # the asymptotic permutation test
+        # A priority of 0 is never kept. Rounding lets position decide between copies of one feature in other units.
+        earliest = np.arange(strength.shape[1], 0, -1.0)
+        priority = (strength >= 0) * earliest if self._in_order else differs * strength.round(10)
+        kept, work = np.zeros_like(differs), self._work(sizes.max())
+        for part, size, wanted, result in zip(parts, sizes.tolist(), priority, kept, strict=True):
+            limits = _correlation_limit(size, self._max_correlation, self._correlation_p), _normality_limit(size)
+            _thin(self._sorted, part, wanted, shapiro_weights(size), *limits, work, result)
+        return kept & differs
+
+    def _squared_correlations(self, parts: Marks) -> Floats:
+        """With the outcome; -1 where either is constant within the part."""
+        weights = parts / parts.sum(axis=1, keepdims=True)
+        share = weights @ self._outcome[:, None]
+        mean, mean_square = weights @ self._x, weights @ self._x**2
+        covariance = (weights * (self._outcome - share)) @ self._x
+        variance = mean_square - mean**2
+        varies = (variance > 1e-12 * mean_square) & (share * (1 - share) > 1e-9)
+        return np.divide(covariance**2, variance * share * (1 - share), out=np.full(mean.shape, -1.0), where=varies)
+
+    def _work(self, size: int) -> _Work:
+        rows, columns = self._x.shape
+        return _Work(
+            profiles=np.empty((columns, 2, padded(size, 32)), np.float32),
+            normal=np.empty(columns, bool),
+            queue=np.empty(columns, np.intp),
+            values=np.empty(rows + 1),
+            rows=np.empty(rows + 1, np.uint32),
+            place=np.empty(rows, np.uint32),
+        )
+
+
+@cache
+def _correlation_limit(size: int, most: float, p: float) -> float:
+    """The |r| above which a correlation is both high and significant."""
+    t = stdtrit(max(size - 2, 1), 1 - p / 2)
+    return float(max(most, t / math.sqrt(t * t + max(size - 2, 1))))
+
+
+@cache
+def _normality_limit(size: int) -> float:
+    """The W above which Shapiro-Wilk's p exceeds 0.05."""
+    w = np.linspace(0.7, 1, 3001)
+    return float(np.interp(0.05, shapiro_p(w, size), w)) if size >= 3 else math.inf
+
+
+@entry
+def _thin(
+    table: _Sorted,
+    part: Marks,
+    priority: Floats,
+    shapiro: Floats,
+    most_r: float,
+    least_w: float,
+    work: _Work,
+    kept: Marks,
+) -> None:
+    """Take columns by falling priority, and keep each unless it is correlated with one already kept."""
+    size = waiting = count = 0
+    for i in range(len(part)):
+        work.place[i] = size
+        size += part[i]
+    for j in range(len(priority)):
+        if priority[j] > 0:
+            at = waiting
+            while at and priority[work.queue[at - 1]] < priority[j]:
+                work.queue[at] = work.queue[at - 1]
+                at -= 1
+            work.queue[at] = j
+            waiting += 1
+    for at in range(waiting):
+        j = work.queue[at]
+        _gather(table, j, part, work)
+        _rank_profile(work, size, count)
+        work.normal[count] = _value_profile(work, size, count, shapiro) > least_w
+        if not _is_correlated(work, count, most_r):
+            kept[j] = True
+            count += 1
+
+
+@inner
+def _gather(table: _Sorted, j: int, part: Marks, work: _Work) -> None:
+    size = 0
+    for position in range(len(part)):  # always writing is quicker than a branch that cannot be predicted
+        row = table.rows[j, position]
+        work.values[size], work.rows[size] = table.values[j, position], work.place[row]
+        size += part[row]
+
+
+@inner
+def _rank_profile(work: _Work, size: int, slot: int) -> None:
+    profile = work.profiles[slot, 0]
+    for i in range(len(profile)):
+        profile[i] = 0.0
+    start, squares = 0, 0.0
+    for stop in range(1, size + 1):
+        if stop == size or work.values[stop] != work.values[start]:
+            rank = (start + stop - size) / 2  # a tie's middle rank, less the mean rank
+            squares += (stop - start) * rank * rank
+            while start < stop:
+                profile[work.rows[start]] = rank
+                start += 1
+    scale = np.float32(1 / math.sqrt(squares))
+    for i in range(len(profile)):
+        profile[i] *= scale
+
+
+@inner
+def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats) -> float:
+    """Also returns Shapiro-Wilk's W."""
+    profile = work.profiles[slot, 1]
+    mean = squares = ordered = 0.0
+    for i in range(size):
+        mean += work.values[i] / size
+    for i in range(size):
+        squares += (work.values[i] - mean) * (work.values[i] - mean)
+        ordered += shapiro[i] * (work.values[i] - mean)
+    for i in range(len(profile)):
+        profile[i] = 0.0
+    scale = 1 / math.sqrt(squares)
+    for i in range(size):
+        profile[work.rows[i]] = (work.values[i] - mean) * scale
+    return ordered * ordered / squares
+
+
+@inner
+def _is_correlated(work: _Work, slot: int, most_r: float) -> bool:
+    """With any earlier slot."""
+    for other in range(slot):
+        kind, r = int(work.normal[slot] & work.normal[other]), np.float32(0)
+        for i in range(work.profiles.shape[2]):
+            r += work.profiles[slot, kind, i] * work.profiles[other, kind, i]
+        if abs(r) > most_r:
+            return True
+    return False

@@ -1,0 +1,52 @@
+"""The settings that the penalised learners and the lasso step share."""
+
+from pydantic import Field
+
+from radstudy.base.settings import Record
+from radstudy.modelling.evidence import PenaltyPath
+from radstudy.modelling.penalised.fits import PENALTIES
+from radstudy.modelling.penalised.path import Family, Measure, Path, Rule, cross_validate
+from radstudy.modelling.table import Training
+
+_MOST_TERMS = 200  # beyond this the far end of a path is slow, and far from the best penalty
+
+
+class PenaltyTuning(Record):
+    """How the penalty is chosen."""
+
+    family: Family = "binomial"
+    """Logistic regression, or for "gaussian" least squares on the 0/1 outcome."""
+    folds: int = Field(10, ge=2, le=50)
+    measure: Measure = "deviance"
+    """The held-out error. For least squares the two are the same."""
+    rule: Rule = "min"
+    """The penalty with the least error, or the largest within one standard error of that."""
+    smallest: float | None = Field(None, ge=1e-6, lt=1)
+    """The smallest penalty over the largest. By default 1e-4, or 0.01 with more columns than patients."""
+
+    def tune(self, training: Training, method: str, mixing: float) -> tuple[Path, PenaltyPath]:
+        """The path for a numeric table with no gap, and the evidence, which holds the choice."""
+        x, folds = training.table.values, training.folds(self.folds, "penalty")
+        terms = min(x.shape) if mixing == 1 else x.shape[1]
+        patience = 15 if mixing and terms > _MOST_TERMS else PENALTIES
+        path = cross_validate(x, training.outcome, folds, mixing, self.family, self.measure, self.smallest, patience)
+        evidence = PenaltyPath(
+            method=method,
+            features=training.table.names,
+            lambdas=path.lambdas,
+            coefficients=path.standardised,
+            measure=self._measure_name,
+            error=path.error,
+            standard_error=path.standard_error,
+            chosen=path.chosen(self.rule),
+        )
+        return path, evidence
+
+    def describe_tuning(self) -> str:
+        family = "logistic" if self.family == "binomial" else "least squares"
+        rule = "penalty with" if self.rule == "min" else "largest penalty within one standard error of"
+        return f"{family}; the {rule} the least {self._measure_name} in {self.folds}-fold cross-validation"
+
+    @property
+    def _measure_name(self) -> str:
+        return "binomial deviance" if (self.family, self.measure) == ("binomial", "deviance") else "mean squared error"
