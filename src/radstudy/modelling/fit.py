@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import logit
 
+from radstudy.modelling.columns import varies
 from radstudy.modelling.evidence import Evidence, Note, StepCount
 from radstudy.modelling.learners.learner import Learned, Learner, Linear, Scorer
 from radstudy.modelling.model import Input, Model
@@ -79,11 +80,11 @@ class _Prepared:
 
     def without_constants(self) -> "_Prepared":
         table = self.training.table
-        varies = np.fmin.reduce(table.values) < np.fmax.reduce(table.values)
-        if varies.all():
+        varying = varies(table.values)
+        if varying.all():
             return self
-        table = table.select(name for name, keep in zip(table.names, varies, strict=True) if keep)
-        count = StepCount("constant", len(varies), len(table.columns))
+        table = table.select(name for name, keep in zip(table.names, varying, strict=True) if keep)
+        count = StepCount("constant", len(varying), len(table.columns))
         return replace(self, training=self.training.with_table(table), evidence=(*self.evidence, count))
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from radstudy.base.settings import Record
 from radstudy.modelling.learners import AnyScorer
 from radstudy.modelling.table import Column, Floats, Table
-from radstudy.modelling.transforms import AnyTransform
+from radstudy.modelling.transforms import AnyTransform, Harmonise
 
 
 class Input(Record):
@@ -44,6 +44,12 @@ class Model(Record):
         parts = {part.name for part in self.parts}
         own = [entry for entry in self.inputs if entry.name not in parts]
         return tuple({entry.name: entry for entry in (*(e for p in self.parts for e in p.columns), *own)}.values())
+
+    @property
+    def needs_batch(self) -> bool:
+        """Whether a new patient's scanner or site must be known."""
+        own = any(isinstance(transform, Harmonise) for transform in self.transforms)
+        return own or any(part.needs_batch for part in self.parts)
 
     def input_table(self, table: Table) -> Table:
         """Exactly `inputs`, with the parts' scores worked out."""

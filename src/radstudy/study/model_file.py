@@ -8,6 +8,9 @@ from radstudy import __version__
 from radstudy.base.errors import InputError
 from radstudy.base.settings import Record, parse
 from radstudy.modelling.model import Model
+from radstudy.modelling.table import Rows
+from radstudy.study.checked import Measured
+from radstudy.study.settings import Study
 from radstudy.study.sources import Sources
 
 FORMAT = 1
@@ -26,6 +29,19 @@ class ModelFile(Record):
     """Of cases where the model is to be used, if the study stated one."""
     sources: Sources
     model: Model
+
+    @classmethod
+    def of(cls, model: Model, study: Study, data: Measured, training: Rows) -> Self:
+        """The file for a model that was fitted to these rows of `data`."""
+        sources = data.sources_for(training).narrowed((entry.name for entry in model.columns), model.needs_batch)
+        return cls(
+            title=study.title,
+            synthetic=study.synthetic,
+            classes=data.classes,
+            prevalence=study.patients.prevalence,
+            sources=sources,
+            model=model,
+        )
 
     def write(self, path: Path) -> None:
         path.write_text(self.model_dump_json(), encoding="utf-8")

@@ -9,6 +9,7 @@ import tomlkit
 
 from radstudy.base import seeds
 from radstudy.base.errors import InputError, suggestion
+from radstudy.base.results_folder import replacing
 from radstudy.base.workers import Workers
 from radstudy.io.images import write_nifti
 from radstudy.io.tables import write_csv
@@ -35,9 +36,10 @@ def write_cohort(recipe: str, folder: Path, workers: Workers) -> Path:
     study["recipe"] = recipe
     module = f"{_PACKAGE}.{COHORTS[recipe]}"
     indices = range(import_module(module).PATIENTS)
-    rows = workers.map(partial(_write_patient, module, folder), indices, "Writing a synthetic cohort")
-    write_csv(pd.DataFrame(rows, dtype=object), folder / "patients.csv")
-    (folder / "study.toml").write_text(tomlkit.dumps(study), encoding="utf-8")
+    with replacing(folder, ["patients.csv", "study.toml"]) as draft:
+        rows = workers.map(partial(_write_patient, module, draft), indices, "Writing a synthetic cohort")
+        write_csv(pd.DataFrame(rows, dtype=object), draft / "patients.csv")
+        (draft / "study.toml").write_text(tomlkit.dumps(study), encoding="utf-8")
     return folder / "study.toml"
 
 
