@@ -35,7 +35,8 @@ def measurements(table: Table) -> Table:
     """The `numbers` with more than two values. The rare 1 of a 0/1 column is no outlier."""
     table = numbers(table)
     low, high = extremes(table.values)
-    return table.select(compress(table.names, ((table.values > low) & (table.values < high)).any(axis=0)))
+    between = (table.values > low) & (table.values < high)
+    return table.select(table.names[j] for j in np.flatnonzero(between.any(axis=0)))
 
 
 def mean_and_sd(values: Floats) -> tuple[Floats, Floats]:

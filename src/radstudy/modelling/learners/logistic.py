@@ -7,6 +7,7 @@ from radstudy.base.errors import listing
 from radstudy.modelling.columns import by_name
 from radstudy.modelling.evidence import Evidence, Note, OddsTable
 from radstudy.modelling.learners.learner import Learned, Learner, Linear
+from radstudy.modelling.learners.penalised import Ridge
 from radstudy.modelling.odds import odds_ratios, separating
 from radstudy.modelling.table import Table, Training
 from radstudy.stats.logistic import LogisticFit, fit_logistic
@@ -30,8 +31,6 @@ class Logistic(Learner):
 
 
 def _by_ridge(training: Training) -> Learned:
-    from radstudy.modelling.learners.penalised import Ridge
-
     learned = Ridge().fit(training)
     note = Note(
         f"Logistic regression cannot fit {len(training.table.names)} variables to {len(training)} patients, "

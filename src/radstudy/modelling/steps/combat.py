@@ -4,13 +4,12 @@ from itertools import compress
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from radstudy.base.errors import listing
 from radstudy.modelling.columns import mean_and_sd, measurements, per_column, varies
 from radstudy.modelling.evidence import Note
 from radstudy.modelling.steps.step import Fitted, Step
-from radstudy.modelling.table import Floats, Training
+from radstudy.modelling.table import Floats, Rows, Training
 from radstudy.modelling.transforms import Harmonise
 
 TOLERANCE = 1e-4  # sva's
@@ -29,7 +28,7 @@ class Combat(Step):
 
     def fit(self, training: Training) -> Fitted:
         table, batches = measurements(training.table), _batches(training)
-        members = {batch: rows for batch in batches if (rows := table.batch == batch).sum() > 1}
+        members = {batch: rows for batch in batches if len(rows := np.flatnonzero(table.batch == batch)) > 1}
         notes = []
         if small := [batch for batch in batches if batch not in members]:
             notes.append(f"ComBat left {listing(small)} unadjusted: a batch needs at least two training patients.")
@@ -56,7 +55,7 @@ def _batches(training: Training) -> tuple[str, ...]:
     return tuple(sorted({*training.batches, *present}))
 
 
-def _lines(values: Floats, members: list[NDArray[np.bool_]]) -> Floats:
+def _lines(values: Floats, members: list[Rows]) -> Floats:
     """[feature, batch, (slope, shift)]."""
     parts = [values[rows] for rows in members]
     sizes = np.array([[len(part)] for part in parts])
