@@ -10,10 +10,11 @@ from pydantic import Field, field_validator, model_validator
 
 from radstudy.base.errors import InputError, suggestion
 from radstudy.base.settings import Record, parse
+from radstudy.imaging.conventions import STANDARDS
 
 Modality = Literal["ct", "mr", "pet", "other"]
 Standard = Literal["default", "pyradiomics", "ibsi"]
-Filter = Literal["original", "wavelet", "log", "square", "squareroot", "logarithm", "exponential", "gradient"]
+FilterName = Literal["original", "wavelet", "log", "square", "squareroot", "logarithm", "exponential", "gradient"]
 Interpolation = Literal["bspline", "linear", "nearest", "gaussian", "lanczos", "hamming", "cosine", "welch", "blackman"]
 Weighting = Literal["none", "equal", "manhattan", "euclidean", "infinity"]
 
@@ -43,11 +44,11 @@ class FeatureSettings(Record):
     min_dimensions: int = Field(2, ge=1, le=3)
 
     # The image, in this order
+    window_level: float = 0
+    window_width: Amount = 0
     normalise: bool = False
     normalise_clip: Amount = 0  # in standard deviations
     normalise_scale: float = Field(100, gt=0)
-    window_level: float = 0
-    window_width: Amount = 0
     denoise_mm: Millimetres = 0  # the Gaussian's sigma
     spacing: tuple[Millimetres, Millimetres, Millimetres] = (0, 0, 0)  # x, y, z, or one number; 0 keeps an axis
     interpolation: Interpolation = "bspline"
@@ -61,7 +62,7 @@ class FeatureSettings(Record):
     keep_sd: Bounds = ()  # around the region's mean; one number n means [-n, n]
     resegment_shape: bool = False
 
-    filters: tuple[Filter, ...] = Field(("original",), min_length=1)
+    filters: tuple[FilterName, ...] = Field(("original",), min_length=1)
     log_sigmas: tuple[Annotated[int | float, Field(gt=0, le=50)], ...] = (2.0, 3.0)
     wavelet: str = "coif1"
     wavelet_levels: int = Field(1, ge=1, le=4)
@@ -70,12 +71,13 @@ class FeatureSettings(Record):
     # Giving one of the first two clears the other
     bin_width: Amount = 25
     bin_count: int = Field(0, ge=0)
-    filter_bin_widths: dict[Filter, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    filter_bin_widths: dict[FilterName, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
 
     families: tuple[str, ...] = Field(("shape", "firstorder", *TEXTURES), min_length=1)  # or "glcm_Contrast"
     distances: Distances = Field((1,), min_length=1)  # neighbours in GLCM, GLDM and NGTDM, pooled
     glcm_by_direction: Distances = ()  # adds, at each distance, every direction with their mean and SD
     weighting: Weighting = "none"  # otherwise GLCM's and GLRLM's directions are merged
+    symmetric_glcm: bool = True
     gldm_tolerance: int = Field(0, ge=0)
     intensity_shift: float = 0  # added for Energy, TotalEnergy and RootMeanSquared
 
@@ -117,9 +119,14 @@ class FeatureSettings(Record):
     @classmethod
     def _known_families(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
         for entry in entries:
-            family = entry.partition("_")[0]
+            family, _, name = entry.partition("_")
             if family not in FAMILIES:
                 raise ValueError(f"'{family}' is not a feature family. {suggestion(family, FAMILIES)}")
+            if name:
+                from radstudy.imaging.families import NAMES, OPTIONAL_NAMES
+
+                if name not in (known := NAMES[family] + OPTIONAL_NAMES[family]):
+                    raise ValueError(f"'{name}' is not a {family} feature. {suggestion(name, known)}")
         return entries
 
     @field_validator("wavelet")
@@ -143,9 +150,18 @@ class FeatureSettings(Record):
             raise ValueError("give either shrink_mm or grow_mm.")
         if "log" in self.filters and not self.log_sigmas:
             raise ValueError("the log filter needs log_sigmas, such as [2.0, 3.0].")
-        if self.glcm_by_direction and self.weighting != "none":
-            raise ValueError("weighting merges the directions, so it cannot go with glcm_by_direction.")
+        if self.glcm_by_direction and not any(entry.startswith("glcm") for entry in self.families):
+            raise ValueError("glcm_by_direction needs glcm among the families.")
         return self
+
+    def flat_axis(self, axes: tuple[int, ...]) -> int:
+        """The array axis that force_2d leaves out, among those that the image has. A 2D picture is flat already."""
+        chosen = "zyx".index(self.slice_axis)
+        if len(axes) == 3:
+            return chosen
+        if STANDARDS[self.standard].dimensions_as_stored and self.force_2d and chosen < 2:
+            return axes[chosen]
+        return 3 - sum(axes)
 
     def describe(self) -> str:
         """The settings as sentences for a paper's methods."""

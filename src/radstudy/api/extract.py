@@ -1,0 +1,162 @@
+"""Radiomic features without a study: one region, or a PyRadiomics batch file."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from radstudy.base.errors import InputError
+from radstudy.base.files import atomically
+from radstudy.base.settings import parse
+from radstudy.base.terminal import progress_bars
+from radstudy.imaging.batch import Case, Result, measure, measure_cases, read_cases
+from radstudy.imaging.parameters import Parameters, read_parameters
+from radstudy.imaging.settings import FeatureSettings, settings_for
+from radstudy.io.images import PathLike, read_image
+from radstudy.io.masks import from_memory, read_mask
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Label = int | str
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """One row for each case: its own columns, then its features, or why it has none."""
+
+    cases: Sequence[Case]
+    results: Sequence[Result]
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"{case.name}: {result.problem}" for case, result in self._pairs() if result.problem]
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{case.name}: {note}" for case, result in self._pairs() for note in result.notes]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{**case.columns, **result.values} for case, result in self._pairs()]
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        fullest = max(self.rows(), key=len)  # so that a first case with fewer features does not set the order
+        return pd.DataFrame(
+            self.rows(), columns=list(dict.fromkeys(name for row in (fullest, *self.rows()) for name in row))
+        )
+
+    def write(self, path: Path, format: str) -> None:
+        if format == "csv":
+            from radstudy.io.tables import write_csv
+
+            write_csv(self.frame(), path)
+            return
+        with atomically(path) as draft:
+            draft.write_text("".join(f"{line}\n" for line in self._lines(format)), encoding="utf-8")
+
+    def _lines(self, format: str) -> Iterator[str]:
+        for number, row in enumerate(self.rows(), 1):
+            if format == "json":
+                yield json.dumps(row)
+            else:
+                yield from (f"Case-{number}_{name}: {value}" for name, value in row.items())
+
+    def _pairs(self) -> Iterator[tuple[Case, Result]]:
+        return zip(self.cases, self.results, strict=True)
+
+
+def extract(
+    image: Any,
+    mask: Any = None,
+    *,
+    label: Label | Sequence[Label] | None = None,
+    spacing: Sequence[float] | None = None,
+    param: PathLike | Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    standard: str | None = None,
+    modality: str | None = None,
+    jobs: int | None = None,
+) -> "dict[str, Any] | pd.DataFrame":
+    """The features of one region as a dict, or of a batch file or a list of labels as a DataFrame.
+
+    `image` and `mask` are paths, SimpleITK images, or arrays indexed [z, y, x] whose voxel size in mm is `spacing`,
+    as (x, y, z). With no mask, `image` is a batch file with the columns Image and Mask.
+
+    `param` is a PyRadiomics parameter file or its contents. `settings` lie over it, under PyRadiomics' names or
+    those of a study file. `modality` starts from a study's defaults instead of PyRadiomics'.
+
+    Notes come as warnings. So does a case that fails in a batch, whose row is left empty.
+    """
+    with progress_bars():
+        extracted = extract_cases(image, mask, label, spacing, param, settings, standard, modality, jobs)
+    for message in (*extracted.notes, *extracted.problems):
+        warnings.warn(message, stacklevel=2)
+    one_region = mask is not None and not isinstance(label, list | tuple)
+    return extracted.results[0].values if one_region else extracted.frame()
+
+
+def extract_cases(
+    image: Any,
+    mask: Any,
+    label: Label | Sequence[Label] | None,
+    spacing: Sequence[float] | None,
+    param: PathLike | Mapping[str, Any] | None,
+    settings: Mapping[str, Any] | None,
+    standard: str | None,
+    modality: str | None,
+    jobs: int | None,
+) -> Extracted:
+    parameters, chosen = _settings(param, settings, standard, modality)
+    labels: list = list(label) if isinstance(label, list | tuple) else [label]
+    labels = [parameters.label] if labels in ([], [None]) else labels
+    if spacing is not None and (_is_path(image) or hasattr(image, "GetSpacing")):
+        raise InputError("`spacing` gives the voxel size of an array. To resample, use settings={'spacing': 1}.")
+    if mask is None:
+        cases = _batch(image, labels)
+        return Extracted(cases, measure_cases(cases, chosen, parameters.diagnostics, jobs))
+    if _is_path(image) != _is_path(mask):
+        raise InputError("Give the image and the mask both as paths, or both in memory.")
+    if _is_path(image):
+        scan = read_image(image, for_mask=mask)
+        pairs = [(scan, read_mask(mask, scan, each)) for each in labels]
+    else:
+        pairs = [from_memory(image, mask, each, spacing=None if spacing is None else tuple(spacing)) for each in labels]
+    files = {"Image": str(image), "Mask": str(mask)} if _is_path(image) else {}
+    cases = [
+        Case(region.source, files if len(labels) == 1 else files | {"Label": str(each)}, None, None, each)
+        for each, (_, region) in zip(labels, pairs, strict=True)
+    ]
+    return Extracted(cases, [measure(*pair, chosen, parameters.diagnostics) for pair in pairs])
+
+
+def _settings(
+    param: PathLike | Mapping[str, Any] | None,
+    settings: Mapping[str, Any] | None,
+    standard: str | None,
+    modality: str | None,
+) -> tuple[Parameters, FeatureSettings]:
+    file = param if param is None or isinstance(param, Mapping) else Path(param)
+    parameters = read_parameters(file, settings)
+    features = parameters.features | ({"standard": standard} if standard else {})
+    source = file if isinstance(file, Path) and not settings else "The settings"
+    chosen = settings_for(modality, features, source=source) if modality else parse(FeatureSettings, features, source)
+    return parameters, chosen
+
+
+def _batch(file: Any, labels: list) -> list[Case]:
+    if not _is_path(file) or not str(file).lower().endswith(
+        (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".csv.gz")
+    ):
+        raise InputError("Give a mask with the image, or a batch file (.csv) with the columns Image and Mask.")
+    if len(labels) > 1:
+        raise InputError("For several regions in a batch, give each its own row, with a Label column.")
+    return read_cases(Path(file), labels[0])
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)

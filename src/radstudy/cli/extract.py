@@ -1,0 +1,67 @@
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from radstudy.base.errors import InputError
+
+
+def extract(
+    image: Path,
+    mask: Path | None = None,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(alias="-o")] = None,
+    label: Annotated[list[str] | None, Parameter(alias="-l", negative=())] = None,
+    param: Annotated[Path | None, Parameter(alias="-p")] = None,
+    setting: Annotated[list[str] | None, Parameter(alias="-s", negative=())] = None,
+    standard: Literal["default", "pyradiomics", "ibsi"] | None = None,
+    modality: Literal["ct", "mr", "pet", "other"] | None = None,
+    format: Annotated[Literal["csv", "json", "txt"] | None, Parameter(alias="-f")] = None,
+    jobs: Annotated[int | None, Parameter(alias="-j")] = None,
+) -> int:
+    """Compute the radiomic features of one region, or of every case in a batch file.
+
+    Parameters
+    ----------
+    image
+        An image, or a batch file (.csv) with the columns Image, Mask and optionally Label.
+    mask
+        The image's mask.
+    out
+        The file to write. Without it, the features are printed.
+    label
+        The region's number or name, if the mask holds several. Repeat it to get a row for each.
+    param
+        A PyRadiomics parameter file (YAML or JSON). It selects the pyradiomics standard.
+    setting
+        NAME:VALUE, such as binWidth:10 or shrink_mm:2. Repeat it for several.
+    standard
+        Whose definitions to follow.
+    modality
+        Resample and bin as a study of this modality does, instead of as PyRadiomics does by default.
+    format
+        By default it follows the ending of --out, or else is csv; printed features are txt.
+    jobs
+        The most cores that a batch may use. By default, all.
+    """
+    from radstudy.api.extract import extract_cases
+    from radstudy.imaging.parameters import parse_settings
+
+    if out and (out.is_dir() or any(given and given.resolve() == out.resolve() for given in (image, mask, param))):
+        raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file, such as features.csv.")
+    extracted = extract_cases(image, mask, label, None, param, parse_settings(setting or ()), standard, modality, jobs)
+    for note in extracted.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if out:
+        extracted.write(out, format or {".json": "json", ".txt": "txt"}.get(out.suffix.lower(), "csv"))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            extracted.write(printed := Path(folder, "features"), format or "txt")
+            sys.stdout.buffer.write(printed.read_bytes())
+    if problems := extracted.problems:
+        summary = f"{len(problems)} of {len(extracted.cases)} cases failed, and their rows have no features."
+        print(*problems, f"radstudy: {summary}", sep="\n", file=sys.stderr)
+    return 1 if problems else 0

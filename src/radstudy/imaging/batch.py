@@ -1,0 +1,117 @@
+"""Many regions, as listed in a PyRadiomics batch file. A case that fails costs only its own row."""
+
+import time
+from collections.abc import Sequence
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from radstudy import __version__
+from radstudy.base import progress
+from radstudy.base.errors import InputError, listing
+from radstudy.imaging.extraction import compile_kernels, extract_region
+from radstudy.imaging.settings import FeatureSettings
+from radstudy.io.masks import read_pair
+from radstudy.io.volume import Image, Mask
+
+_STAGE = "Extracting features"
+_TRIAL_SECONDS = 0.2  # of work in this process, to judge how long the rest will take
+_WORKER_START_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str  # how messages name it
+    columns: dict[str, str]  # kept in its row
+    image: Path | None
+    mask: Path | None
+    label: int | str | None
+
+
+@dataclass(frozen=True)
+class Result:
+    values: dict[str, float | str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    problem: str = ""  # why there are no values
+
+
+def read_cases(path: Path, label: int | str | None) -> list[Case]:
+    """Paths are relative to the file. `label` serves the rows that give none."""
+    from radstudy.io.tables import read_table
+
+    sheet = read_table(path)
+    headers = [header or f"Column {number}" for number, header in enumerate(sheet.headers, 1)]
+    folded = [header.casefold() for header in headers]
+    if repeated := [header for header in dict.fromkeys(headers) if folded.count(header.casefold()) > 1]:
+        raise InputError(f"{path} has more than one column named {listing(repeated)}. Rename them.")
+    if "image" not in folded or "mask" not in folded:
+        raise InputError(f"{path} needs the columns 'Image' and 'Mask', but has {listing(headers)}.")
+    if "label_channel" in folded:
+        raise InputError(f"{path}: the column 'Label_channel' is not supported. Give the segment's name as its Label.")
+    cases = []
+    for number, cells in enumerate(zip(*map(sheet.texts, range(len(headers))), strict=True), 1):
+        row = dict(zip(folded, cells, strict=True))
+        image, mask = (path.absolute().parent / row[key] if row[key] else None for key in ("image", "mask"))
+        columns = dict(zip(headers, cells, strict=True))
+        cases.append(Case(f"Case {number} ({cells[0]})", columns, image, mask, row.get("label") or label))
+    return cases
+
+
+def measure(image: Image, mask: Mask, settings: FeatureSettings, diagnostics: bool) -> Result:
+    extraction = extract_region(image, mask, settings)
+    notes = (*image.notes, *mask.notes, *extraction.notes)
+    if extraction.grey_levels == 1:
+        notes += ("The region has one grey level, so its texture says nothing. Set a smaller binWidth, or a binCount.",)
+    described = _diagnostics(image, mask, settings) if diagnostics else {}
+    return Result({**described, **extraction.features}, notes)
+
+
+def measure_cases(
+    cases: Sequence[Case], settings: FeatureSettings, diagnostics: bool, jobs: int | None
+) -> list[Result]:
+    """Workers start only if the first cases show that they will save time."""
+    from radstudy.base.workers import Workers
+
+    task = partial(_measure_case, settings=settings, diagnostics=diagnostics)
+    most_jobs = Workers(jobs).jobs
+    compile_kernels()
+    results: list[Result] = []
+    start = time.perf_counter()
+    while len(results) < len(cases) and (not results or time.perf_counter() - start < _TRIAL_SECONDS):
+        results.append(task(cases[len(results)]))
+        progress.report(_STAGE, len(results), len(cases))
+    rest = cases[len(results) :]
+    if not rest:
+        return results
+    useful_jobs = min(most_jobs, len(rest))
+    saving = (time.perf_counter() - start) / len(results) * len(rest) * (1 - 1 / useful_jobs)
+    outer = copy_context()
+
+    def count_on(stage: str, done: int, total: int) -> None:
+        outer.run(progress.report, stage, len(results) + done, total and len(cases))
+
+    with Workers(useful_jobs if saving > _WORKER_START_SECONDS else 1) as workers, progress.listening(count_on):
+        return results + workers.map(task, rest, _STAGE, name=lambda case: case.name)
+
+
+def _measure_case(case: Case, settings: FeatureSettings, diagnostics: bool) -> Result:
+    if not (case.image and case.mask):
+        return Result(problem=f"Its {'Mask' if case.image else 'Image'} cell is empty. Fill it in, or remove the row.")
+    try:
+        return measure(*read_pair(case.image, case.mask, case.label), settings, diagnostics)
+    except InputError as error:
+        return Result(problem=str(error))
+
+
+def _diagnostics(image: Image, mask: Mask, settings: FeatureSettings) -> dict[str, float | str]:
+    return {
+        "diagnostics_Versions_radstudy": __version__,
+        "diagnostics_Configuration_Settings": settings.model_dump_json(exclude_defaults=True),
+        "diagnostics_Image-original_Spacing": str(image.geometry.spacing),
+        "diagnostics_Image-original_Size": str(image.geometry.size),
+        "diagnostics_Mask-original_BoundingBox": str((*mask.start[::-1], *mask.inside.shape[::-1])),
+        "diagnostics_Mask-original_VoxelNum": int(np.count_nonzero(mask.inside)),
+    }
