@@ -19,7 +19,7 @@ class Damaged(Exception):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str) -> Iterator[None]:
     """Word whatever stops `path` from being read for the user."""
     try:
         with np.errstate(all="ignore"):  # a corrupt header may hold any number; each is checked before it is used
@@ -36,7 +36,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not fit in memory. Use fewer jobs, or crop it around the region.") from None
 
 
-def check_size(path: Path, size: tuple[int, ...], voxel_bytes: int, volumes: int = 1) -> None:
+def check_size(path: Path | str, size: tuple[int, ...], voxel_bytes: int, volumes: int = 1) -> None:
     """Refuse a grid past the limits before any memory is set aside for it."""
     described = " × ".join(map(str, size if volumes == 1 else (*size, volumes)))
     if min(*size, volumes) < 1:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
+from radstudy.io.channels import grey, volume_index
 from radstudy.io.faults import reading
 from radstudy.io.formats import open_stored
 from radstudy.io.formats.stored import Stored, skew
@@ -65,7 +66,20 @@ def _stored_image(stored: Stored, volume: int | None, source: str) -> Image:
             f"The axes of {source} lean by {np.degrees(np.arcsin(min(lean, 1))):.1f} degrees, as after gantry tilt, so "
             "distances on it would be wrong. Resample it to a rectangular grid first, for example in 3D Slicer."
         )
-    index = volume_index(stored.volumes, volume, source)
+    values = _equal_channels(stored, source) if volume is None and stored.volumes == 3 else None
+    if values is None:
+        values = _whole(stored, volume_index(stored.volumes, volume, source), source)
+    volume = volume if stored.volumes > 1 else None
+    return Image(values, stored.geometry, source, notes=stored.notes, picture=stored.picture, volume=volume)
+
+
+def _equal_channels(stored: Stored, source: str) -> NDArray | None:
+    """ITK saves red, green and blue as three volumes of a NIfTI file. If they are equal, the image is grey."""
+    red = _whole(stored, 0, source)
+    return red if all(np.array_equal(red, _whole(stored, channel, source)) for channel in (1, 2)) else None
+
+
+def _whole(stored: Stored, index: int, source: str) -> NDArray:
     values, z = None, 0
     for slab in stored.slabs(index):
         if values is None:
@@ -73,23 +87,4 @@ def _stored_image(stored: Stored, volume: int | None, source: str) -> Image:
         values[z : z + len(slab)] = grey(slab, source) if slab.ndim == 4 else slab
         z += len(slab)
     assert values is not None
-    return Image(values, stored.geometry, source, notes=stored.notes, volume=volume if stored.volumes > 1 else None)
-
-
-def volume_index(count: int, volume: int | None, source: str) -> int:
-    if volume is None and count > 1:
-        raise InputError(f"{source} holds {count} volumes. Choose one by setting volume to a number from 1 to {count}.")
-    if volume is not None and not 1 <= volume <= count:
-        raise InputError(f"{source} has no volume {volume}. It holds {count}, numbered from 1.")
-    return (volume or 1) - 1
-
-
-def grey(colours: NDArray, source: str) -> NDArray:
-    """The grey levels of an image that is only stored as colour."""
-    red = colours[..., 0]
-    if (colours[..., 1] != red).any() or (colours[..., 2] != red).any():
-        raise InputError(
-            f"{source} is in colour, and features need one grey level for each pixel. Export it in grey, without "
-            "coloured marks or overlays, or choose one channel and save that."
-        )
-    return red
+    return values

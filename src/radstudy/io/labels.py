@@ -84,10 +84,10 @@ def read_region(stored: Stored, label: Label, volume: int | None, source: str) -
         return select(stored.slabs(layer), stored.geometry, label, source, names)
     if not segments:
         chosen = choose([Choice(n + 1, f"volume {n + 1}") for n in range(stored.volumes)], label, source)
-        return _union([select(stored.slabs(layer), stored.geometry, None, source) for layer in chosen])
+        return union([select(stored.slabs(layer), stored.geometry, None, source) for layer in chosen])
     # Values repeat from layer to layer, so layered segments are numbered by their place in the list.
     chosen = choose([Choice(n + 1, segment.name) for n, segment in enumerate(segments)], label, source)
-    return _union([_segment_region(stored, segments[index], source) for index in chosen])
+    return union([_segment_region(stored, segments[index], source) for index in chosen])
 
 
 def select(
@@ -111,7 +111,7 @@ def _segment_region(stored: Stored, segment: Segment, source: str) -> Region:
     return select((slab == segment.value for slab in stored.slabs(segment.volume)), stored.geometry, None, source)
 
 
-def _union(regions: Sequence[Region]) -> Region:
+def union(regions: Sequence[Region]) -> Region:
     inside, start = _assembled([(region.start, region.inside) for region in regions])
     return Region(inside, start, regions[0].grid)
 

@@ -69,7 +69,8 @@ def from_memory(
                 f"The mask's shape is {marks.shape} and the image's is {values.shape}. They must be equal."
             )
         grid = geometry
-    whole = Image(values.astype(np.uint8) if values.dtype == bool else values, geometry)
+    picture = (image.GetDimension() if hasattr(image, "GetSpacing") else np.ndim(image)) == 2
+    whole = Image(values.astype(np.uint8) if values.dtype == bool else values, geometry, picture=picture)
     return whole, align(labels.select([marks], grid, label, "the mask"), whole, "the mask")
 
 

@@ -47,7 +47,9 @@ class Image:
     units: str | None = None  # where the file says, as PET DICOM does
     scanner: str | None = None  # maker and model, where the file says
     notes: tuple[str, ...] = ()
+    picture: bool = False  # it has only two axes, which PyRadiomics treats unlike a volume of one slice
     volume: int | None = None  # which volume of a 4D file this is, from 1
+    series: str | None = None  # DICOM's series UID
     frame: str | None = None  # DICOM's frame of reference: positions in different frames cannot be compared
     gaps: Mapping[int, str] = field(default_factory=dict)  # slices that no region may touch, and why
 

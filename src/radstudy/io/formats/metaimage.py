@@ -62,7 +62,9 @@ def open_file(path: Path) -> Stored:
     axes = np.eye(4)
     axes[:dimensions, :dimensions] = np.reshape(rows, (dimensions, dimensions)).T
     geometry = checked_geometry(voxels.size, [*spacing, 1.0][:3], [*origin, 0.0][:3], axes[:3, :3])
-    return Stored(geometry, voxels.slabs, tuple(dict.fromkeys((path, voxels.path))), voxels.volumes)
+    return Stored(
+        geometry, voxels.slabs, tuple(dict.fromkeys((path, voxels.path))), voxels.volumes, picture=dimensions == 2
+    )
 
 
 def _read_header(path: Path) -> tuple[TextHeader, int]:

@@ -66,20 +66,40 @@ def open_file(path: Path) -> Stored:
         volumes=volumes,
         colours=_COLOURS.get(header["datatype"], 1),
     )
-    is_nifti = header["magic"] in (b"n+1", b"ni1", b"n+2", b"ni2")
-    if single and not is_nifti:
-        raise Damaged("its header lacks NIfTI's signature")
-    placed = is_nifti and max(header["codes"]) > 0
-    unit = _MILLIMETRES.get(header["units"] & 7, 1.0) if is_nifti else 1.0
-    steps = np.array([abs(step) or 1.0 for step in header["pixdim"][1:4]])
-    if placed:
-        affine = _chosen_affine(header, steps) * _RAS_TO_LPS
-    else:
-        affine = np.eye(3, 4) if is_nifti else _analyze_affine(head[252])
-    geometry = checked_geometry(size, steps * unit, affine[:, 3] * unit, affine[:, :3])
-    slabs = partial(_scaled_slabs, voxels, *header["scale"])
     files = (path,) if single else (header_path, data_path)
-    return Stored(geometry, slabs, files, volumes, placed, partial(_label_table, voxels))
+    if header["magic"] in (b"n+1", b"ni1", b"n+2", b"ni2"):
+        return _nifti(header, voxels, files)
+    if single:
+        raise Damaged("its header lacks NIfTI's signature")
+    return _analyze(header, voxels, files)
+
+
+def _nifti(header: dict[str, Any], voxels: Voxels, files: tuple[Path, ...]) -> Stored:
+    steps, placed = _steps(header), max(header["codes"]) > 0
+    affine = _chosen_affine(header, np.abs(steps)) * _RAS_TO_LPS if placed else np.eye(3, 4) * np.abs([*steps, 0])
+    unit = _MILLIMETRES.get(header["units"] & 7, 1.0)
+    geometry = checked_geometry(voxels.size, steps * unit, affine[:, 3] * unit, affine[:, :3])
+    notes: tuple[str, ...] = ()
+    if (np.abs(np.linalg.norm(affine[:, :3], axis=0) / np.abs(steps) - 1)[: header["dim"][0]] > 0.01).any():
+        notes = (f"{files[0]} gives two voxel sizes, in pixdim and in its sform. As in 3D Slicer, pixdim was used.",)
+    slabs = partial(_scaled_slabs, voxels, *header["scale"])
+    return Stored(
+        geometry, slabs, files, voxels.volumes, placed, partial(_label_table, voxels), notes, header["dim"][0] == 2
+    )
+
+
+def _analyze(header: dict[str, Any], voxels: Voxels, files: tuple[Path, ...]) -> Stored:
+    notes = [f"{files[0]} is an Analyze file, which does not say where left and right are."]
+    if (scale := header["scale"][0]) not in (0, 1):
+        notes.append(f"{files[0]} holds an SPM scale factor of {scale:g}. As in 3D Slicer, it was not applied.")
+    geometry = checked_geometry(voxels.size, _steps(header), np.zeros(3), np.eye(3))
+    return Stored(geometry, voxels.slabs, files, voxels.volumes, placed=False, notes=tuple(notes))
+
+
+def _steps(header: dict[str, Any]) -> NDArray:
+    """The voxel's size. A negative step turns its axis round."""
+    dx, dy, dz = (step or 1.0 for step in header["pixdim"][1:4])
+    return np.array([dx, dy, dz if header["dim"][0] > 2 else 1.0])
 
 
 def _pair(path: Path) -> tuple[Path, Path]:
@@ -108,7 +128,7 @@ def _parse(head: bytes) -> dict[str, Any]:
 def _size(dim: list[int]) -> tuple[tuple[int, int, int], int]:
     if not 2 <= dim[0] <= 7:
         raise Damaged(f"its header gives {dim[0]} dimensions")
-    nx, ny, nz, *others = dim[1 : dim[0] + 1] + [1]
+    nx, ny, nz, *others = *dim[1 : dim[0] + 1], 1
     return (nx, ny, nz), math.prod(max(1, length) for length in others)
 
 
@@ -144,10 +164,6 @@ def _qform(header: dict[str, Any], steps: NDArray) -> NDArray:
     )
     handedness = (1, 1, -1 if header["pixdim"][0] < 0 else 1)
     return np.column_stack([rotation * steps * handedness, header["qoffset"]]).astype(np.float32).astype(float)
-
-
-def _analyze_affine(orient: int) -> NDArray:
-    return np.eye(3, 4)
 
 
 def _scaled_slabs(voxels: Voxels, slope: float, intercept: float, volume: int) -> Iterator[NDArray]:

@@ -34,7 +34,7 @@ _TO_LPS = {
     "las": (1, -1, 1),
 }
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
-_COLOUR_KINDS = ("rgb-color", "rgba-color", "3-color", "4-color")
+_COLOUR_KINDS = ("rgb-color", "rgba-color", "3-color", "4-color", "vector")
 
 
 def open_file(path: Path) -> Stored:
@@ -49,12 +49,13 @@ def open_file(path: Path) -> Stored:
         raise InputError(f"{path} orders its axes in an unusual way. Save it again from 3D Slicer or ITK-SNAP.")
     nx, ny, nz, *_ = [sizes[axis] for axis in spatial] + [1]
     count = 1 if extra is None else sizes[extra]
-    colour = extra == 0 and bool(kinds) and kinds[0] in _COLOUR_KINDS and count in (3, 4)
+    number_type = header.choice("type", _TYPES)
+    colour = bool(kinds) and kinds[0] in _COLOUR_KINDS and extra == 0 and count in (3, 4) and number_type == "u1"
     data_path = header.data_file(path, "datafile") if "datafile" in header else path
     order = header.choice("endian", {"little": "<", "big": ">"}, "little")
     voxels = Voxels(
         data_path,
-        np.dtype(order + header.choice("type", _TYPES)),
+        np.dtype(order + number_type),
         (nx, ny, nz),
         header.choice("encoding", _PACKINGS),
         start=end if data_path == path else 0,
@@ -68,7 +69,13 @@ def open_file(path: Path) -> Stored:
     geometry = checked_geometry(voxels.size, np.linalg.norm(affine[:, :3], axis=0), affine[:, 3], affine[:, :3])
     files = tuple(dict.fromkeys((path, data_path)))
     return Stored(
-        geometry, voxels.slabs, files, voxels.volumes, "spacedirections" in header, partial(_segments, header)
+        geometry,
+        voxels.slabs,
+        files,
+        voxels.volumes,
+        "spacedirections" in header,
+        partial(_segments, header),
+        picture=len(spatial) == 2,
     )
 
 

@@ -27,7 +27,7 @@ def open_file(path: Path) -> Stored:
     check_size(path, size, 4)
     if pages > 1:
         raise InputError(f"{path} has {pages} pages but no slice spacing. Save the stack as NIfTI or NRRD.")
-    return Stored(Geometry(size, (1.0, 1.0, 1.0)), partial(_slabs, path), (path,), placed=False)
+    return Stored(Geometry(size, (1.0, 1.0, 1.0)), partial(_slabs, path), (path,), placed=False, picture=True)
 
 
 def _opened(path: Path) -> "ImageFile":

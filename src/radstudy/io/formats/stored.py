@@ -32,6 +32,7 @@ class Stored:
     placed: bool = True  # whether the file says where it lies in the patient
     segments: Callable[[], Sequence[Segment]] = tuple
     notes: tuple[str, ...] = ()
+    picture: bool = False  # it has only two axes
 
 
 def checked_geometry(size: Sequence[int], spacing: ArrayLike, origin: ArrayLike, axes: ArrayLike) -> Geometry:

@@ -1,0 +1,122 @@
+"""Typed access to DICOM fields, where any value may be absent, empty or corrupt."""
+
+import io
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, BinaryIO, cast
+
+from pydicom import Dataset
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement
+from pydicom.filereader import read_sequence
+from pydicom.tag import BaseTag, Tag
+
+from radstudy.io.faults import Damaged, decoding
+
+_MOST_READS = 2_000_000  # about three for each field
+_MOST_HEADER_BYTES = 256 << 20  # outlines count as header
+_ZEROS = bytes(8)
+_MOST_ZERO_FIELDS = 64
+
+
+@dataclass
+class Effort:
+    """What parsing one file may still cost."""
+
+    reads: int = _MOST_READS
+
+
+class Guarded:
+    """A stream for pydicom, which would take a value that is cut short, and parse zeros as fields without end."""
+
+    def __init__(self, stream: BinaryIO, effort: Effort) -> None:
+        self.seek, self.tell, self._read = stream.seek, stream.tell, stream.read
+        self._effort = effort
+        self._zeros = 0
+
+    def read(self, count: int) -> bytes:
+        self._effort.reads -= 1
+        if self._effort.reads < 0 or (count > 8 and count + self.tell() > _MOST_HEADER_BYTES):
+            raise Damaged("its header is larger than any real one")
+        data = self._read(count)
+        if len(data) < count and (data or count != 8):  # a file ends when the 8 bytes that start a field are absent
+            raise Damaged("it ends too early")
+        self._zeros = self._zeros + 1 if data == _ZEROS else 0
+        if self._zeros > _MOST_ZERO_FIELDS:
+            raise Damaged("part of its header is blank")
+        return data
+
+
+class Fields:
+    """A file's fields, or those of one item in a sequence."""
+
+    def __init__(self, dataset: Dataset, effort: Effort) -> None:
+        self.dataset = dataset
+        self._effort = effort
+        self._sequences: dict[str, list[Fields]] = {}
+
+    def text(self, keyword: str) -> str:
+        tag, kind = _entry(keyword)
+        if kind in ("CS", "UI", "DA", "TM", "DT") and (raw := self._raw(tag)) is not None:
+            return raw.decode("latin-1").strip(" \0")
+        return str(self._value(tag) or "").strip()
+
+    def numbers(self, keyword: str, count: int | None = None) -> list[float]:
+        """Empty if the field is; otherwise `count` finite numbers."""
+        tag, kind = _entry(keyword)
+        words: list[Any]
+        if kind in ("DS", "IS") and (raw := self._raw(tag)) is not None:  # ten times as fast as pydicom's objects
+            words = raw.rstrip(b" \0").split(b"\\") if raw.strip(b" \0\\") else []
+        else:
+            words = [] if (value := self._value(tag)) is None else [value]
+        try:
+            numbers = list(map(float, words))
+        except (TypeError, ValueError):
+            numbers = [math.nan]
+        if numbers and (count not in (None, len(numbers)) or not sum(map(abs, numbers)) < 1e30):
+            raise Damaged(f"its {keyword} is not {'a number' if count == 1 else 'a usable list of numbers'}")
+        return numbers
+
+    def number(self, keyword: str, default: float = 0.0) -> float:
+        return (self.numbers(keyword, 1) or [default])[0]
+
+    def integer(self, keyword: str, default: int = 0) -> int:
+        return int(self.number(keyword, default))
+
+    def items(self, *keywords: str) -> list["Fields"]:
+        """The items of a sequence, or of all the sequences that a path of keywords leads to."""
+        keyword, *deeper = keywords
+        if keyword not in self._sequences:
+            self._sequences[keyword] = [Fields(item, self._effort) for item in self._sequence(_entry(keyword)[0])]
+        items = self._sequences[keyword]
+        return [inner for item in items for inner in item.items(*deeper)] if deeper else items
+
+    def _sequence(self, tag: BaseTag) -> list[Dataset]:
+        element = self.dataset.get_item(tag, keep_deferred=True)
+        if element is None or not element.value:
+            return []
+        if not isinstance(element, RawDataElement):
+            return list(element.value) if element.VR == "SQ" else []
+        stream = cast(BinaryIO, Guarded(io.BytesIO(element.value), self._effort))
+        implicit = element.is_implicit_VR or element.VR == "UN"
+        with decoding():
+            encoding = self.dataset.original_character_set
+            return list(read_sequence(stream, implicit, element.is_little_endian, element.length, encoding))
+
+    def _raw(self, tag: BaseTag) -> bytes | None:
+        element = self.dataset.get_item(tag, keep_deferred=True)
+        if element is None:
+            return b""
+        return element.value or b"" if isinstance(element, RawDataElement) else None
+
+    def _value(self, tag: BaseTag) -> Any:
+        if tag not in self.dataset:
+            return None
+        with decoding():
+            return self.dataset[tag].value
+
+
+@cache
+def _entry(keyword: str) -> tuple[BaseTag, str]:
+    return Tag(keyword), dictionary_VR(keyword)
