@@ -30,7 +30,7 @@ def chi_square_p(counts: ArrayLike) -> float:
 
 
 def fisher_p(counts: ArrayLike) -> float:
-    """The chance of a table no more likely than this one, given its margins. A large table is sampled, with one seed."""
+    """The chance of a table no likelier than this, given its margins. For a large table, from a fixed sample."""
     table = _occupied(counts)
     if min(table.shape) < 2:
         return np.nan

@@ -20,11 +20,10 @@ class Box(NamedTuple):
 
 
 def box(values: ArrayLike) -> Box:
-    """Gaps are left out."""
+    """Gaps are left out. One or two values get only their count, since a summary would give them away."""
     given = np.asarray(values, dtype=np.float64)
     given = given[~np.isnan(given)]
-    if not given.size:
-        return Box(0, *[np.nan] * 7)
+    if given.size < 3:
+        return Box(given.size, *[np.nan] * 7)
     low, q1, median, q3, high = np.percentile(given, [5, 25, 50, 75, 95]).tolist()
-    sd = float(given.std(ddof=1)) if given.size > 1 else np.nan
-    return Box(given.size, low, q1, median, q3, high, float(given.mean()), sd)
+    return Box(given.size, low, q1, median, q3, high, float(given.mean()), float(given.std(ddof=1)))

@@ -63,11 +63,14 @@ def kruskal_p(values: ArrayLike, groups: ArrayLike) -> Any:
     return permutation_p(column_ranks(np.asarray(values, dtype=np.float64)), groups)
 
 
-def permutation_p(values: ArrayLike, groups: ArrayLike) -> Any:
-    """The large-sample limit of the permutation test of means, as in R's coin: for two groups, z = r * sqrt(n - 1)."""
+def permutation_p(values: ArrayLike, groups: ArrayLike, widening: float = 1.0) -> Any:
+    """The large-sample limit of the permutation test of means, as in R's coin: for two groups, z = r * sqrt(n - 1).
+
+    `widening` multiplies the variance, for rows that are not independent.
+    """
     with np.errstate(invalid="ignore", divide="ignore"):
         moments = _moments(values, groups)
-        return chdtrc((moments.size > 0).sum(0) - 1, (moments.size.sum(0) - 1) * moments.share_explained)
+        return chdtrc((moments.size > 0).sum(0) - 1, (moments.size.sum(0) - 1) * moments.share_explained / widening)
 
 
 def is_normal(values: ArrayLike, groups: ArrayLike, test: NormalityTest = "shapiro") -> Any:

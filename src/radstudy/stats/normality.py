@@ -1,4 +1,4 @@
-"""Tests of normality, for each column of `values[patient, column]`. NaN is a gap, and the p of what cannot be tested."""
+"""Tests of normality, for each column of `values[patient, column]`. NaN is a gap, or a p that has no test."""
 
 from functools import lru_cache
 from typing import Any, Literal

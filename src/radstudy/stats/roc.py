@@ -1,15 +1,16 @@
 """ROC curves, their area, and DeLong's intervals and tests. A higher score always means a case: nothing is flipped.
 
 `auc`, `auc_and_variance` and `unpaired_p` also take many sets of scores at once, as rows with NaN for a patient who is
-left out. `groups` numbers the rows that come from one patient; the variance is then Obuchowski's (Biometrics, 1997).
+left out. `groups` numbers the rows that come from one patient; they then count as one in the variance.
 """
 
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import chdtrc, ndtr, stdtr, stdtrit
 
+from radstudy.stats.dependence import Dependence, variance_of
 from radstudy.stats.estimate import Z95, Difference, Estimate, Floats
 from radstudy.stats.ranks import count_below
 
@@ -29,42 +30,30 @@ def auc(scores: ArrayLike, outcome: ArrayLike) -> Any:
         return (count_below(values, control)[0] * case).sum(-1) / (case.sum(-1) * control.sum(-1))
 
 
-def auc_and_influence(scores: ArrayLike, outcome: ArrayLike) -> tuple[Any, Floats]:
-    """The AUC, and each patient's pull on it, scaled so that the squares add up to DeLong's variance."""
-    values, case, control = _classes(scores, outcome)
-    cases, controls = case.sum(-1, keepdims=True), control.sum(-1, keepdims=True)
-    cases_below, controls_below = count_below(values, case, control)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        area = (controls_below * case).sum(-1, keepdims=True) / (cases * controls)
-        of_case = (controls_below / controls - area) / np.sqrt(cases * (cases - 1))
-        of_control = (1 - cases_below / cases - area) / np.sqrt(controls * (controls - 1))
-    of_case, of_control = np.where(cases > 1, of_case, np.nan), np.where(controls > 1, of_control, np.nan)
-    return area[..., 0][()], np.where(case, of_case, np.where(control, of_control, 0.0))
-
-
-def variance_of(influence: Floats, groups: NDArray | None = None) -> Any:
-    """The variance of an estimate, given each row's pull on it."""
-    if groups is not None:
-        influence = np.bincount(np.unique(groups, return_inverse=True)[1], influence)
-    return (influence**2).sum(-1)
+def placements(scores: ArrayLike, outcome: ArrayLike) -> Floats:
+    """The share of the other class that each patient is ranked rightly against. Each class's mean is the AUC."""
+    return _placements(*_classes(scores, outcome))
 
 
 def auc_and_variance(scores: ArrayLike, outcome: ArrayLike, groups: NDArray | None = None) -> tuple[Any, Any]:
     """The variance is NaN unless each class has two patients."""
-    area, influence = auc_and_influence(scores, outcome)
-    return area, variance_of(influence, groups)
+    area, influence = _auc_and_influence(scores, outcome)
+    return area, variance_of(influence, Dependence.of(groups))
 
 
 def auc_interval(scores: ArrayLike, outcome: ArrayLike, groups: NDArray | None = None) -> Estimate:
     """DeLong's interval, cut at 0 and 1. It has no width when the AUC is 0 or 1, or every score is the same."""
-    area, variance = auc_and_variance(scores, outcome, groups)
+    return normal_interval(*auc_and_variance(scores, outcome, groups))
+
+
+def normal_interval(area: float, variance: float) -> Estimate:
     return Estimate(float(area), *np.clip(area + Z95 * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist())
 
 
 def paired_test(first: ArrayLike, second: ArrayLike, outcome: ArrayLike, groups: NDArray | None = None) -> Difference:
     """DeLong's test of two scores on the same patients, on the normal distribution."""
-    (one, pull_one), (other, pull_other) = auc_and_influence(first, outcome), auc_and_influence(second, outcome)
-    return normal_difference(one - other, variance_of(pull_one - pull_other, groups))
+    (one, pull_one), (other, pull_other) = _auc_and_influence(first, outcome), _auc_and_influence(second, outcome)
+    return normal_difference(one - other, variance_of(pull_one - pull_other, Dependence.of(groups)))
 
 
 def normal_difference(difference: float, variance: float) -> Difference:
@@ -83,6 +72,15 @@ def unpaired_test(first: tuple[float, float, int], second: tuple[float, float, i
 def unpaired_p(first: tuple[Any, Any, Any], second: tuple[Any, Any, Any]) -> Any:
     """The p-value of `unpaired_test`, for numbers or arrays."""
     return 2 * stdtr(_welch_freedom(first, second), -_distance(first[0] - second[0], first[1] + second[1]))
+
+
+def heterogeneity_p(areas: ArrayLike, variances: ArrayLike) -> float:
+    """Cochran's test that independent AUCs are equal. One with a missing or degenerate variance is left out."""
+    usable = np.asarray(variances, dtype=np.float64) > 0
+    values, weights = np.asarray(areas)[usable], 1 / np.asarray(variances)[usable]
+    if len(values) < 2:
+        return np.nan
+    return float(chdtrc(len(values) - 1, weights @ (values - np.average(values, weights=weights)) ** 2))
 
 
 def curve(scores: ArrayLike, outcome: ArrayLike) -> Curve:
@@ -133,6 +131,24 @@ def _classes(scores: ArrayLike, outcome: ArrayLike) -> tuple[Floats, NDArray[np.
         raise ValueError("the outcome must be 1 for a case and 0 for a control")
     present = ~np.isnan(values)
     return values, present & case, present & control
+
+
+def _placements(values: Floats, case: NDArray[np.bool_], control: NDArray[np.bool_]) -> Floats:
+    cases_below, controls_below = count_below(values, case, control)
+    with np.errstate(invalid="ignore"):
+        of_case = controls_below / control.sum(-1, keepdims=True)
+        return np.where(case, of_case, np.where(control, 1 - cases_below / case.sum(-1, keepdims=True), np.nan))
+
+
+def _auc_and_influence(scores: ArrayLike, outcome: ArrayLike) -> tuple[Any, Floats]:
+    """The AUC, and each patient's pull on it, scaled so that the squares add up to DeLong's variance."""
+    values, case, control = _classes(scores, outcome)
+    cases, controls = case.sum(-1, keepdims=True), control.sum(-1, keepdims=True)
+    placed = _placements(values, case, control)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        area = placed.sum(-1, where=case, keepdims=True) / cases
+        scales = [np.where(size > 1, (size * (size - 1.0)) ** -0.5, np.nan) for size in (cases, controls)]
+    return area[..., 0][()], np.where(case | control, (placed - area) * np.where(case, *scales), 0.0)
 
 
 def _distance(difference: Any, variance: Any) -> Any:
