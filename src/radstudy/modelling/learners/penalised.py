@@ -1,5 +1,6 @@
 """Ridge, lasso and elastic-net regression, with the penalty chosen by cross-validation."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,50 +15,52 @@ from radstudy.modelling.table import Floats, Training
 _LEAST_ERROR = 0.05  # keeps the log-odds of a perfect least-squares fit near +-10
 
 
-class _Penalised(PenaltyTuning, Learner):
-    def _fit(self, training: Training, method: str, mixing: float) -> Learned:
+class Penalised(PenaltyTuning, Learner):
+    def fit(self, training: Training) -> Learned:
         training = training.with_table(by_name(training.table))
-        path, evidence = self.tune(training, method, mixing)
+        path, evidence = self.tune(training)
         slopes, intercept = path.slopes[evidence.chosen], path.intercepts[evidence.chosen]
         if self.family == "gaussian":
             # Least squares on 0/1 is discriminant analysis, whose log-odds are the fit over the residual variance
             # (Haggstrom, 1983). The held-out variance keeps an overfitted score from sounding sure.
             slopes = slopes / max(path.error[evidence.chosen], _LEAST_ERROR)
             intercept = _matching_intercept(training.table.values @ slopes, training.outcome.mean())
-        weights = {name: slope for name, slope in zip(training.table.names, slopes.tolist(), strict=True) if slope}
-        return Learned(Linear(intercept=intercept, weights=weights), (evidence,))
+        return Learned(linear(training.table.names, slopes, intercept), (evidence,))
+
+    def describe(self) -> str:
+        return f"{self.name} ({self.describe_tuning()})"
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} regression" + (f" with alpha {self.mixing:g}" if 0 < self.mixing < 1 else "")
 
 
-class Ridge(_Penalised):
+class Ridge(Penalised):
     use: Literal["ridge"] = "ridge"
 
-    def fit(self, training: Training) -> Learned:
-        return self._fit(training, "ridge", 0.0)
-
-    def describe(self) -> str:
-        return f"ridge regression ({self.describe_tuning()})"
+    @property
+    def mixing(self) -> float:
+        return 0.0
 
 
-class Lasso(_Penalised):
+class Lasso(Penalised):
     use: Literal["lasso"] = "lasso"
 
-    def fit(self, training: Training) -> Learned:
-        return self._fit(training, "lasso", 1.0)
 
-    def describe(self) -> str:
-        return f"lasso regression ({self.describe_tuning()})"
-
-
-class ElasticNet(_Penalised):
+class ElasticNet(Penalised):
     use: Literal["elastic_net"] = "elastic_net"
     alpha: float = Field(0.5, ge=0.05, le=1)
     """The lasso's share of the penalty; the rest is ridge's."""
 
-    def fit(self, training: Training) -> Learned:
-        return self._fit(training, "elastic net", self.alpha)
+    @property
+    def mixing(self) -> float:
+        return self.alpha
 
-    def describe(self) -> str:
-        return f"elastic-net regression with alpha {self.alpha:g} ({self.describe_tuning()})"
+
+def linear(names: Sequence[str], slopes: Floats, intercept: float) -> Linear:
+    """A scorer that reads only the columns with a slope."""
+    weights = {name: slope for name, slope in zip(names, slopes.tolist(), strict=True) if slope}
+    return Linear(intercept=intercept, weights=weights)
 
 
 def _matching_intercept(scores: Floats, prevalence: float) -> float:

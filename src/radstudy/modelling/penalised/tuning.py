@@ -24,14 +24,27 @@ class PenaltyTuning(Record):
     smallest: float | None = Field(None, ge=1e-6, lt=1)
     """The smallest penalty over the largest. By default 1e-4, or 0.01 with more columns than patients."""
 
-    def tune(self, training: Training, method: str, mixing: float) -> tuple[Path, PenaltyPath]:
+    @property
+    def mixing(self) -> float:
+        """The lasso's share of the penalty."""
+        return 1.0
+
+    @property
+    def method(self) -> str:
+        return {0.0: "ridge", 1.0: "lasso"}.get(self.mixing, "elastic net")
+
+    @property
+    def by_likelihood(self) -> bool:
+        return self.family == "binomial" and self.measure == "deviance"
+
+    def tune(self, training: Training) -> tuple[Path, PenaltyPath]:
         """The path for a numeric table with no gap, and the evidence, which holds the choice."""
-        x, folds = training.table.values, training.folds(self.folds, "penalty")
+        x, folds, mixing = training.table.values, training.folds(self.folds, "penalty"), self.mixing
         terms = min(x.shape) if mixing == 1 else x.shape[1]
         patience = 15 if mixing and terms > _MOST_TERMS else PENALTIES
         path = cross_validate(x, training.outcome, folds, mixing, self.family, self.measure, self.smallest, patience)
         evidence = PenaltyPath(
-            method=method,
+            method=self.method,
             features=training.table.names,
             lambdas=path.lambdas,
             coefficients=path.standardised,
@@ -49,4 +62,4 @@ class PenaltyTuning(Record):
 
     @property
     def _measure_name(self) -> str:
-        return "binomial deviance" if (self.family, self.measure) == ("binomial", "deviance") else "mean squared error"
+        return "binomial deviance" if self.by_likelihood else "mean squared error"

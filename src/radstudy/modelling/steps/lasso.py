@@ -20,7 +20,7 @@ class LassoSelection(PenaltyTuning, Step):
         table = numbers(training.table)
         if not table.columns:
             return Fitted()
-        path, evidence = self.tune(training.with_table(Table(filled(table.values), table.columns)), "lasso", 1.0)
+        path, evidence = self.tune(training.with_table(Table(filled(table.values), table.columns)))
         unused = compress(table.names, path.standardised[evidence.chosen] == 0)
         return dropping(dict.fromkeys(unused, "not chosen by the lasso"), evidence)
 
