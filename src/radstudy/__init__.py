@@ -8,8 +8,11 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line and each worker load only what they need.
 _HOMES = {
     "InputError": "base.errors",
+    "RecipeClassifier": "api.sklearn",
+    "StepTransformer": "api.sklearn",
     "check": "api.check",
     "demo": "api.demo",
+    "evaluate": "api.evaluate",
     "extract": "api.extract",
     "init": "api.init",
     "load_model": "api.predict",
