@@ -1,15 +1,96 @@
 """Tables in and out."""
 
 import csv
+import itertools
 import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
+
+from radstudy.base.errors import InputError
+from radstudy.base.files import atomically
+from radstudy.io.cells import Cells, Origin, decimal_marks, level_key, tidy
+from radstudy.io.table_formats import open_grid
+from radstudy.io.table_layout import Layout
+from radstudy.io.table_options import TableOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_CHUNK = 256  # rows
+_QUOTED_FOR_EXCEL = re.compile(r'(?<=\x00)="([^\x00"]*)"(?=\x00)')
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]+|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table's patients as text."""
+
+    source: str  # how messages name it
+    headers: tuple[str, ...]  # "" where a column has none
+    origins: tuple[Origin, ...]  # one for each row
+    header_rows: tuple[int, ...]
+    skipped_rows: tuple[int, ...]  # units, totals and footnotes
+    other_sheets: tuple[str, ...]
+    _packed: list[str]  # each column's cells between NULs: a string for each cell would take five times the memory
+
+    @classmethod
+    def of_one_row(cls, cells: Mapping[str, str], source: str, options: TableOptions) -> Self:
+        packed = [f"\0{tidy(text.replace(chr(0), ' '))}\0" for text in cells.values()]
+        return cls(source, tuple(map(tidy, cells)), (Origin(source, 0, options),), (), (), (), packed)
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def texts(self, column: int) -> list[str]:
+        """The cells, with "" for those that the option `missing` lists."""
+        packed = self._packed[column]
+        texts = (_QUOTED_FOR_EXCEL.sub(r"\1", packed) if "=" in packed else packed).split("\0")[1:-1]
+        if missing := {level_key(text) for text in self.origins[0].options.missing}:
+            gaps = {text for text in set(texts) if level_key(text) in missing}
+            return ["" if text in gaps else text for text in texts]
+        return texts
+
+    def cells(self, column: int) -> Cells:
+        return Cells(self.headers[column], self.texts(column), self.origins)
+
+
+def read_table(path: Path, options: TableOptions | None = None) -> Sheet:
+    """Read a workbook's sheet, an SPSS file, or delimited text that may be gzipped."""
+    options = options or TableOptions()
+    grid = open_grid(Path(path), options)
+    layout = Layout(grid, options.header)
+    rows = layout.body()
+    numbers: list[int] = []
+    chunks: list[list[str]] = [[] for _ in layout.headers]
+    while chunk := list(itertools.islice(rows, _CHUNK)):
+        numbers += (row.number for row in chunk)
+        for pieces, cells in zip(chunks, zip(*(row.cells for row in chunk), strict=True), strict=True):
+            pieces.append("\0".join(cells))
+    if not numbers:
+        raise InputError(f"{grid.source} has headers but no patients. Add a row for each patient.")
+    headers, packed = [], []
+    for header, pieces in zip(layout.headers, chunks, strict=True):
+        column = "\0".join(["", *pieces, ""])
+        pieces.clear()
+        if column.count("\0") != len(numbers) + 1:
+            raise InputError(f"{grid.source} holds bytes that are not text, so it is damaged. Save it again.")
+        if header or column.strip("\0"):
+            headers.append(header)
+            packed.append(column)
+    options = options.model_copy(update={"decimal": options.decimal or _decimal_mark(packed)})
+    origins = tuple(Origin(grid.source, number, options) for number in numbers)
+    skipped = tuple(sorted(layout.skipped))
+    return Sheet(grid.source, tuple(headers), origins, layout.header_rows, skipped, grid.other_sheets, packed)
+
+
+def _decimal_mark(columns: list[str]) -> str | None:
+    """The mark that more columns use."""
+    votes = Counter(mark for column in columns for mark in decimal_marks(column))
+    return None if votes["."] == votes[","] else votes.most_common(1)[0][0]
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
@@ -18,11 +99,12 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     # Only the mark tells Excel that a file is UTF-8, but other programs take it for a part of the first header.
     texts = frame.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()
     plain = all(str(text).isascii() for text in (*header, *texts))
-    with Path(path).open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+    encoding = "utf-8" if plain else "utf-8-sig"
+    with atomically(Path(path)) as draft, draft.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file)
         writer.writerow(header)
-        for start in range(0, len(frame), 256):
-            rows = frame.iloc[start : start + 256].astype(object).to_numpy(na_value=None).tolist()
+        for start in range(0, len(frame), _CHUNK):
+            rows = frame.iloc[start : start + _CHUNK].astype(object).to_numpy(na_value=None).tolist()
             writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 

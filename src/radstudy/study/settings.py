@@ -1,6 +1,7 @@
 """The study file's language."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,13 +9,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from radstudy.base.settings import Record
+from radstudy.imaging.settings import FeatureSettings, Modality
 from radstudy.io.table_options import TableOptions, Text, Texts, as_list
 from radstudy.modelling.plan import Plan
 from radstudy.modelling.table import CLINICAL
+from radstudy.study.plans import ALIASES, ModelBlock, expand
 
 FORMAT = 1
 FILE = "file"  # the column that says which of several files a row came from
-ALL_BLOCKS, FIRST_BLOCK, EACH_BLOCK = "radiomics", "first", "block"
 RESERVED_COHORTS = ("training", "resampled")
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
@@ -27,7 +29,6 @@ def _safe_as_file_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_safe_as_file_name)]
-Modality = Annotated[Literal["ct", "mr", "pet", "other"], BeforeValidator(lambda value: str(value).lower())]
 
 
 class TableFile(TableOptions):
@@ -121,6 +122,14 @@ class Patients(TableBlock):
     """The reason for each excluded id."""
     join: Annotated[tuple[JoinedTable, ...], BeforeValidator(as_list)] = ()
 
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that are named for something other than prediction, each with that use."""
+        named = {"id": [self.id], "outcome": [self.outcome], "group": [self.group], "batch": [self.batch]}
+        named |= {"centre": [self.centre], "subgroup": [*self.subgroups], "reader": [*self.readers]}
+        named["agreement"] = [column for pair in self.agreement.values() for column in pair]
+        return {column: role for role, columns in reversed(named.items()) for column in columns if column}
+
     @field_validator("exclude", mode="before")
     @classmethod
     def _gives_reasons(cls, value: Any) -> Any:
@@ -130,8 +139,15 @@ class Patients(TableBlock):
 
 
 class Outline(Record):
+    """A repeated outline. Its label is the main outline's unless it has one of its own."""
+
     mask: str
     label: int | str | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_a_path(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
+        return validate({"mask": data} if isinstance(data, str) else data)
 
 
 class Files(Record):
@@ -155,14 +171,18 @@ class Files(Record):
 class ImageBlock(Files):
     """An [images.NAME] block: one region on one phase or sequence."""
 
-    modality: Modality
-    repeats: dict[str, Annotated[Outline, BeforeValidator(lambda v: {"mask": v} if isinstance(v, str) else v)]] = Field(
-        default_factory=dict
-    )
+    modality: Annotated[Modality, BeforeValidator(lambda value: str(value).lower())]
+    repeats: dict[str, Outline] = Field(default_factory=dict)
     measure_only: bool = False
     """Its features serve [derived] columns and are no predictors themselves."""
     parameters: str | None = None
+    """A PyRadiomics parameter file, in place of the modality's and the recipe's settings."""
     features: dict[str, Any] = Field(default_factory=dict)
+    """In a loaded study, every setting."""
+
+    @property
+    def settings(self) -> FeatureSettings:
+        return FeatureSettings.model_validate(self.features)
 
 
 class Holdout(Record):
@@ -209,13 +229,6 @@ class Validation(Record):
         return data
 
 
-class ModelBlock(Plan):
-    """A [models.NAME] block, whose inputs may still be aliases."""
-
-    for_each: Literal["block"] | None = None
-    skip: bool = False
-
-
 class Study(Record):
     """A study file with its recipe merged in. `study.file.load_study` makes one."""
 
@@ -240,6 +253,11 @@ class Study(Record):
         """What the study's paths are relative to."""
         return self._folder
 
+    def located(self, folder: Path) -> Self:
+        study = self.model_copy()
+        study._folder = folder
+        return study
+
     @property
     def blocks(self) -> tuple[str, ...]:
         """The [images] and [tables] blocks whose features are predictors."""
@@ -248,17 +266,15 @@ class Study(Record):
     @property
     def plans(self) -> dict[str, Plan]:
         """Each model after those that it uses, with aliases and `for_each` expanded."""
-        from radstudy.study.plans import expand
-
         return expand(self.models, self.blocks)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not (self.blocks or self.patients.clinical):
             raise ValueError("there are no predictors. Add [images.NAME], [tables.NAME], or clinical in [patients].")
-        taken = [CLINICAL, ALL_BLOCKS, FIRST_BLOCK, EACH_BLOCK, *(name for name in self.models if name != CLINICAL)]
-        _refuse_clashes("block", [*self.images, *self.tables], taken)
-        _refuse_clashes("model", list(self.models), [ALL_BLOCKS, FIRST_BLOCK, EACH_BLOCK])
+        _refuse_clashes("block", [*self.images, *self.tables], [CLINICAL, *ALIASES, *self.models])
+        _refuse_clashes("model", list(self.models), list(ALIASES))
+        _refuse_clashes("model", list(self.plans), [*self.images, *self.tables])
         _refuse_clashes("hold-out", list(self.holdout), list(RESERVED_COHORTS))
         for name, block in self.images.items():
             source = self.images.get(block.mask_from or name)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from radstudy.base.settings import Record
 from radstudy.imaging.settings import FeatureSettings
-from radstudy.io.table_options import TableOptions, Texts
+from radstudy.io.table_options import Texts
 from radstudy.study.arithmetic import Formula
 from radstudy.study.settings import Files, JoinedTable, Positive
 
@@ -30,6 +30,8 @@ class TableSource(Record):
 
     columns: dict[str, str]
     """The header for each feature."""
+    missing: Texts = ()
+    aliases: dict[str, Texts] = Field(default_factory=dict)
     beside: JoinedTable | None = None
     """Where the features are when the new patients' own table lacks them."""
 
@@ -40,7 +42,7 @@ class Sources(Record):
     positive: Positive
     negative: Texts = ()
     batch: str | None = None
-    options: TableOptions = TableOptions()
+    missing: Texts = ()
     aliases: dict[str, Texts] = Field(default_factory=dict)
     derived: dict[str, str] = Field(default_factory=dict)
     images: dict[str, ImageSource] = Field(default_factory=dict)

@@ -1,0 +1,200 @@
+"""A column of text cells, read as numbers or as categories. No cell's value depends on another patient's."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radstudy.base.errors import InputError
+from radstudy.io.table_options import TableOptions
+
+Floats = NDArray[np.float64]
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
+_PLAIN_SIGNS = _INVISIBLE | str.maketrans("０１２３４５６７８９．，＜＞＝％＋－−–’", "0123456789.,<>=%+---'")
+_NO_VALUE = frozenset(
+    "na n/a n.a. n.a <na> nan null / \\ ? . -- --- — missing notavailable #n/a #null! #div/0! #value! #ref! #num! "
+    "#name? 不详 缺失 未查 未测 未做".split()
+) | {""}
+# In a column of words these may be answers: "-" is a negative stain, and "none" a symptom.
+_NO_NUMBER = _NO_VALUE | frozenset(
+    "- – nd n.d. n/d nc np nr none unknown unk notdone notmeasured nottested notapplicable inf -inf +inf 无".split()
+)
+_NUMBER = re.compile(
+    r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<sign>[+-]?)(?P<digits>[\d.,'\s]*\d[.,]?)(?P<power>[eE][+-]?\d+)?\s*%?"
+)
+_DECIMAL = re.compile(r"\d*[.,]?\d*")
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)(?:(?!(?P=mark))[.,](?P<part>\d+))?"
+)
+_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # a decimal in one country and a thousand in another
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def folded(text: str) -> str:
+    """What is left of a header or a level without its letter case, spaces and width."""
+    return "".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().split())
+
+
+def level_key(text: str) -> str:
+    """Equal for spellings of one level: "Male" and "male ", or "1" and "1.0"."""
+    key = folded(text)
+    if number := re.fullmatch(r"(-?)0*(\d+?)(?:[.,](?:0{1,2}|0{4,})|[.,](\d*[1-9])0*)?", key):
+        return f"{number[1]}{number[2]}" + (f".{number[3]}" if number[3] else "")
+    return key
+
+
+def is_missing(text: str) -> bool:
+    return folded(text) in _NO_NUMBER
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text.translate(_PLAIN_SIGNS)) is not None
+
+
+def _certainly_decimal(mark: str, grouping: str) -> re.Pattern[str]:
+    either = rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}%?\x00"
+    whole = rf"(?:\d+|\d{{1,3}}(?:[{grouping}]\d{{3}})+)"
+    return re.compile(rf"\x00[<>+-]?(?!{either}){whole}[{mark}]\d+(?:[eE][+-]?\d+)?%?\x00")
+
+
+_MARKS = {".": _certainly_decimal(".", ","), ",": _certainly_decimal(",", ".")}
+
+
+def decimal_marks(packed: str) -> list[str]:
+    """The marks that are certainly decimal ones in these cells, each of which lies between two NULs."""
+    return [mark for mark, pattern in _MARKS.items() if mark in packed and pattern.search(packed)]
+
+
+class Origin(NamedTuple):
+    """Where a row came from."""
+
+    source: str
+    row: int  # 0 for values that were typed
+    options: TableOptions  # with the decimal mark that the file uses, where it shows one
+
+
+class Numbers(NamedTuple):
+    values: Floats  # NaN for a gap
+    below: tuple[int, ...] = ()  # rows such as "<0.1", read as half the limit
+    above: tuple[int, ...] = ()  # rows such as ">200", read as the limit
+    worded_gaps: tuple[int, ...] = ()  # rows such as "ND"
+    unreadable: tuple[int, ...] = ()
+    ambiguous: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    name: str
+    texts: Sequence[str]
+    origins: Sequence[Origin]
+
+    def place(self, row: int) -> str:
+        origin = self.origins[row]
+        return f"{origin.source}{f', row {origin.row}' if origin.row else ''}, column '{self.name}'"
+
+    def refuse(self, rows: Sequence[int], why: str) -> InputError:
+        """An error that names the first few of these cells."""
+        first, *others = rows
+        shown = "; ".join(f"row {self.origins[row].row}: '{self.texts[row]:.40}'" for row in others[:5])
+        more = f" Likewise {shown}{f'; and {len(others) - 5} more' if len(others) > 5 else ''}." if others else ""
+        return InputError(f"{self.place(first)}: '{self.texts[first]:.60}' {why}{more}")
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether numbers are at least as common as words. A column with no value counts as numeric."""
+        read = self._read
+        plain = int(np.isfinite(read.values).sum()) + len(read.ambiguous) - len(read.below) - len(read.above)
+        return plain >= len(read.unreadable) and (plain > 0 or not (read.below or read.above))
+
+    def numbers(self, advice: str = "Correct it, or empty the cell.") -> Numbers:
+        read = self._read
+        if read.ambiguous:
+            raise self.refuse(read.ambiguous, 'may be a decimal or a thousand. Set decimal = "," or decimal = ".".')
+        if read.unreadable:
+            raise self.refuse(read.unreadable, f"is not a number. {advice}")
+        return read
+
+    def labels(self) -> list[str]:
+        """Each cell as its level's commonest spelling, or "" for a gap."""
+        gaps = _NO_NUMBER if self.is_numeric else _NO_VALUE
+        counts = Counter(self.texts)
+        spelling: dict[str, str] = {}
+        for text in sorted(counts, key=lambda text: (-counts[text], text)):
+            key = level_key(text)
+            spelling.setdefault(key, "" if key in gaps else key if is_number(key) else tidy(text))
+        label = {text: spelling[level_key(text)] for text in counts}
+        return [label[text] for text in self.texts]
+
+    @cached_property
+    def _read(self) -> Numbers:
+        joined = "\0".join(self.texts)
+        marks = {origin.options.decimal for origin in self.origins} if "." in joined or "," in joined else set()
+        # Most columns hold only bare numbers, which NumPy converts far faster than `_parse` does.
+        if "_" not in joined and not ("," in marks and "." in joined):
+            texts = joined.replace(",", ".").split("\0") if marks == {","} else self.texts
+            with suppress(ValueError):
+                values = np.array([text or "nan" for text in texts], dtype=np.float64)
+                if not np.isinf(values).any():
+                    return Numbers(values)
+        return self._read_each(decimal_marks(f"\0{joined}\0"))
+
+    def _read_each(self, marks: list[str]) -> Numbers:
+        values = np.full(len(self.texts), np.nan)
+        rows: dict[str, list[int]] = {kind: [] for kind in ("plain", *Numbers._fields[1:])}
+        for row, (text, origin) in enumerate(zip(self.texts, self.origins, strict=True)):
+            if text:
+                values[row], kind = _parse(text, origin.options.decimal, marks)
+                rows[kind].append(row)
+        return Numbers(values, *(tuple(rows[kind]) for kind in Numbers._fields[1:]))
+
+
+def _parse(text: str, decimal: str | None, column_marks: list[str]) -> tuple[float, str]:
+    match = _NUMBER.fullmatch(text.translate(_PLAIN_SIGNS))
+    if not match:
+        return math.nan, "worded_gaps" if is_missing(text) else "unreadable"
+    digits = match["digits"].strip()
+    plain = _DECIMAL.fullmatch(digits) is not None
+    if (either := _EITHER.fullmatch(digits)) and not match["power"] and column_marks != [either[1]]:
+        if decimal is None and either[1] == ",":
+            return math.nan, "ambiguous"
+        plain = decimal in (None, either[1])
+    if plain:
+        digits = digits.replace(",", ".")
+    elif grouped := _GROUPED.fullmatch(digits):
+        digits = f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or ''}"
+    else:
+        return math.nan, "unreadable"
+    value = float(f"{match['sign']}{digits}{match['power'] or ''}")
+    if math.isinf(value):
+        return math.nan, "unreadable"
+    if match["limit"] in ("<", "<=", "≤"):
+        return min(value / 2, value), "below"
+    return value, "above" if match["limit"] else "plain"
+
+
+def sorted_levels(labels: Sequence[str]) -> tuple[str, ...]:
+    """The levels in an order that spelling and the order of rows do not change; 2 comes before 10."""
+
+    def natural(label: str) -> list[str]:
+        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", level_key(label))]
+
+    return tuple(sorted(set(labels) - {""}, key=natural))
+
+
+def codes(labels: Sequence[str], levels: Sequence[str]) -> Floats:
+    """Each label's position among the levels, or NaN."""
+    position = {level_key(level): float(at) for at, level in enumerate(levels)}
+    code = {label: position.get(level_key(label), math.nan) for label in set(labels)}
+    return np.array([code[label] for label in labels], dtype=np.float64)

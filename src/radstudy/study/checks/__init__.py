@@ -1,0 +1,97 @@
+"""Reads and measures a whole study, and finds everything that is wrong with it on the way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from radstudy.base.workers import Workers
+from radstudy.study.cases import Case, CaseFinder
+from radstudy.study.checked import Checked, Labels, Measured
+from radstudy.study.checks.design import check_design, join_identical_rows
+from radstudy.study.checks.images import check_scans
+from radstudy.study.checks.values import check_disguise, check_shifts
+from radstudy.study.cohort import Cohort, read_cohort
+from radstudy.study.columns import Values
+from radstudy.study.descriptors import Descriptors, derived_subgroups, read_descriptors, summarise_columns
+from radstudy.study.holdouts import held_by_rule
+from radstudy.study.predictors import Predictors, derived_columns, predictor_table, read_predictors, repeat_tables
+from radstudy.study.problems import Problems
+from radstudy.study.provenance import image_sources, study_sources
+from radstudy.study.scans import Scans, check_masks, measure
+from radstudy.study.settings import Study
+
+
+def check_study(study: Study, workers: Workers, stop_early: bool = False) -> Checked:
+    """With `stop_early`, no image is measured once an error is known, and the masks are looked at first."""
+    problems = Problems()
+    with problems.collecting():
+        cohort = read_cohort(study, problems)
+        checked = Checked(study, (), len(cohort.ids) + len(cohort.exclusions), cohort.exclusions)
+        if cohort.ids:
+            checked = _check_cohort(checked, cohort, workers, stop_early, problems)
+        return replace(checked, problems=tuple(problems))
+    return Checked(study, tuple(problems))
+
+
+def _check_cohort(checked: Checked, cohort: Cohort, workers: Workers, stop_early: bool, problems: Problems) -> Checked:
+    study = checked.study
+    checked = replace(checked, columns=summarise_columns(study, cohort))
+    predictors = read_predictors(study, cohort, problems)
+    described = read_descriptors(study, cohort, problems)
+    held = held_by_rule(study.holdout, cohort, problems)
+    described.groups = join_identical_rows(predictors, cohort, described.groups, held, problems)
+    check_design(study, cohort, held, described, problems)
+    check_disguise(study, cohort, held, predictors.every_column(), problems)
+    check_shifts(study, cohort, held, predictors, problems)
+
+    cases = _find_cases(study, cohort, predictors, problems)
+    if stop_early and any(case.regions for case in cases):
+        check_masks(cases, workers, problems)
+    if stop_early and problems.failed:
+        return checked
+    scans = measure(cases, workers, problems)
+    checked = replace(checked, scans=scans.facts)
+    check_scans(study, scans.facts, dict(zip(cohort.ids, described.groups.tolist(), strict=True)), problems)
+    if not problems.failed:
+        with problems.collecting():
+            measured = _assemble(study, cohort, predictors, described, held, scans, problems)
+            checked = replace(checked, measured=None if problems.failed else measured)
+    return checked
+
+
+def _find_cases(study: Study, cohort: Cohort, predictors: Predictors, problems: Problems) -> list[Case]:
+    repeats = {name: block.repeats for name, block in study.images.items() if not block.measure_only}
+    finder = CaseFinder(image_sources(study, predictors.image_operands), repeats, study.folder)
+    with problems.collecting():
+        return finder.find(cohort, study.patients.id, problems)
+    return []
+
+
+def _assemble(
+    study: Study,
+    cohort: Cohort,
+    predictors: Predictors,
+    described: Descriptors,
+    held: Labels,
+    scans: Scans,
+    problems: Problems,
+) -> Measured:
+    assert cohort.outcome is not None
+    derived = derived_columns(study, predictors, scans, problems)
+    used = {name: Values(derived[name]) for name in study.patients.clinical if name in derived}
+    check_disguise(study, cohort, held, used, problems)
+    return Measured(
+        ids=cohort.ids,
+        outcome=cohort.outcome.values.astype(np.int64),
+        classes=cohort.outcome.classes,
+        groups=described.groups,
+        holdout=held,
+        table=predictor_table(study, cohort, predictors, scans, derived, described.batch),
+        repeats=repeat_tables(scans, len(cohort.ids)),
+        centre=described.centre,
+        subgroups=described.subgroups | derived_subgroups(study, cohort, derived),
+        readers=described.readers,
+        agreement=described.agreement,
+        scans=scans.facts,
+        sources=study_sources(study, cohort.outcome, predictors, scans),
+    )

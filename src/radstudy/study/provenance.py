@@ -1,0 +1,59 @@
+"""Turns a study into the `Sources` that its model files carry."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from radstudy.study import patterns
+from radstudy.study.cohort import is_patients_table
+from radstudy.study.outcome import Outcome
+from radstudy.study.predictors import Predictors
+from radstudy.study.scans import Scans
+from radstudy.study.settings import FeatureTable, Files, JoinedTable, Study, Threshold
+from radstudy.study.sources import ImageSource, Sources, TableSource
+
+
+def image_sources(study: Study, operands: Mapping[str, Sequence[str]]) -> dict[str, ImageSource]:
+    """The blocks as the study has them. One that is only for measuring yields just what formulas use."""
+    return {
+        name: ImageSource(
+            **{key: getattr(block, key) for key in Files.model_fields},
+            settings=block.settings,
+            features=tuple(sorted(set(operands.get(name, ())))) if block.measure_only else None,
+        )
+        for name, block in study.images.items()
+    }
+
+
+def study_sources(study: Study, outcome: Outcome, predictors: Predictors, scans: Scans) -> Sources:
+    patients = study.patients
+    beside_table = patterns.resolve(study.folder, patients.table[0].path).parent
+    images = {}
+    for name, source in image_sources(study, predictors.image_operands).items():
+        paths = {"image": source.image, "mask": source.mask}
+        moved = {key: path and patterns.portable(path, study.folder, beside_table) for key, path in paths.items()}
+        images[name] = source.model_copy(update={**moved, "features": tuple(scans.features.get((name, None), ()))})
+    return Sources(
+        id=patients.id,
+        outcome=patients.outcome,
+        positive=patients.positive,
+        negative=() if isinstance(patients.positive, Threshold) else outcome.words[0],
+        batch=patients.batch,
+        missing=patients.missing,
+        aliases=patients.aliases,
+        derived=study.derived,
+        images=images,
+        tables={
+            name: TableSource(
+                columns=predictors.headers[name],
+                missing=block.missing,
+                aliases=block.aliases,
+                beside=None if is_patients_table(block, study) else _by_name_only(block),
+            )
+            for name, block in study.tables.items()
+        },
+    )
+
+
+def _by_name_only(block: FeatureTable) -> JoinedTable:
+    files = [f.model_copy(update={"path": PurePosixPath(f.path.replace("\\", "/")).name}) for f in block.table]
+    return JoinedTable(**{key: getattr(block, key) for key in JoinedTable.model_fields} | {"table": files})
