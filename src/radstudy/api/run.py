@@ -1,7 +1,6 @@
 """The whole study: check, extract, split, train, validate, evaluate and write."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -35,9 +34,13 @@ def run(
     extraction and resampling. Neither changes a result.
     """
     loaded = load_study(Path(study))
-    with progress_bars(), replacing(Path(out), OUTPUTS) as draft, Workers(jobs) as local:
-        with _on_cluster(scheduler, local) as workers:
-            return run_into(loaded, Path(out), draft, workers, local)
+    with (
+        progress_bars(),
+        replacing(Path(out), OUTPUTS) as draft,
+        Workers(jobs) as local,
+        Workers(scheduler=scheduler) if scheduler else nullcontext(local) as workers,
+    ):
+        return run_into(loaded, Path(out), draft, workers, local)
 
 
 def run_into(study: Study, out: Path, draft: Path, workers: Workers, local: Workers) -> Results:
@@ -60,12 +63,3 @@ def run_into(study: Study, out: Path, draft: Path, workers: Workers, local: Work
         ModelFile.of(result.model, study, data, parts.rows).write(draft / "models" / f"{name}.json")
     (draft / "study.toml").write_text(study_toml(study, out), encoding="utf-8")
     return Results(out, evaluation, checked.warnings, study.synthetic)
-
-
-@contextmanager
-def _on_cluster(scheduler: str | None, local: Workers) -> Iterator[Workers]:
-    if scheduler:
-        with Workers(scheduler=scheduler) as cluster:
-            yield cluster
-    else:
-        yield local

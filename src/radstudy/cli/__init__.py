@@ -9,7 +9,7 @@ from radstudy import __version__
 from radstudy.base.errors import InputError
 
 app = App(name="radstudy", version=__version__, help="A radiomics study, from scans to a validated model.")
-for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict")):
+for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict", "evaluate")):
     app.command(f"radstudy.cli.{command}:{command}", name=command, sort_key=order)
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from radstudy.base import seeds
-from radstudy.base.errors import InputError
-from radstudy.modelling.table import Rows, Table, Training, draw
+from radstudy.modelling.table import Rows, Table, Training
 from radstudy.study.checked import Measured
+from radstudy.study.holdouts import with_random_holdouts
 from radstudy.study.settings import Holdout
 
 
@@ -32,7 +31,7 @@ class Split:
 
 
 def split(data: Measured, holdouts: Mapping[str, Holdout], seed: int) -> Split:
-    cohort = _cohorts(data, holdouts, seed)
+    cohort = with_random_holdouts(data.holdout, data.outcome, data.groups, holdouts, seed)
     rows = np.flatnonzero(cohort == "")
     table, warnings = _with_training_levels(data.table, rows)
     training = Training(
@@ -46,22 +45,6 @@ def split(data: Measured, holdouts: Mapping[str, Holdout], seed: int) -> Split:
     members = {name: np.flatnonzero(cohort == name) for name in holdouts}
     held_out = tuple(HeldOut(name, table.rows(own), data.outcome[own], own) for name, own in members.items())
     return Split(training, rows, held_out, warnings)
-
-
-def _cohorts(data: Measured, holdouts: Mapping[str, Holdout], seed: int) -> NDArray[np.object_]:
-    """Each patient's hold-out, or "" for training. A random one is drawn from the patients left."""
-    cohort = data.holdout.astype(object)
-    for name, holdout in holdouts.items():
-        if holdout.fraction:
-            left = np.flatnonzero(cohort == "")
-            drawn = draw(data.outcome[left], data.groups[left], holdout.fraction, seeds.stream(seed, "holdout", name))
-            if not drawn.any() or len(set(data.outcome[left[~drawn]])) < 2:
-                raise InputError(
-                    f"holdout.{name}: a fraction of {holdout.fraction:g} takes {drawn.sum()} of {len(left)} patients. "
-                    "Choose one that leaves patients of both classes on each side."
-                )
-            cohort[left[drawn]] = name
-    return cohort
 
 
 def _with_training_levels(table: Table, training: Rows) -> tuple[Table, tuple[str, ...]]:
