@@ -20,14 +20,16 @@ Floats = NDArray[np.float64]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
 _PLAIN_SIGNS = _INVISIBLE | str.maketrans("０１２３４５６７８９．，＜＞＝％＋－−–’", "0123456789.,<>=%+---'")
-_NO_VALUE = frozenset(
-    "na n/a n.a. n.a <na> nan null / \\ ? . -- --- — missing notavailable #n/a #null! #div/0! #value! #ref! #num! "
-    "#name? 不详 缺失 未查 未测 未做".split()
-) | {""}
+_NO_VALUE = {
+    *("", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "null", "missing", "notavailable"),
+    *("/", "\\", "?", ".", "--", "---", "—", "不详", "缺失", "未查", "未测", "未做"),
+    *("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+}
 # In a column of words these may be answers: "-" is a negative stain, and "none" a symptom.
-_NO_NUMBER = _NO_VALUE | frozenset(
-    "- – nd n.d. n/d nc np nr none unknown unk notdone notmeasured nottested notapplicable inf -inf +inf 无".split()
-)
+_NO_NUMBER = _NO_VALUE | {
+    *("-", "–", "nd", "n.d.", "n/d", "nc", "np", "nr", "none", "unknown", "unk", "无"),
+    *("notdone", "notmeasured", "nottested", "notapplicable", "inf", "-inf", "+inf"),
+}
 _NUMBER = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<sign>[+-]?)(?P<digits>[\d.,'\s]*\d[.,]?)(?P<power>[eE][+-]?\d+)?\s*%?"
 )

@@ -132,14 +132,15 @@ def _workbook(path: Path, wanted: str | None) -> Grid:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:  # XML is wordy
                     raise too_large(path.name)
-        book = load_workbook(file, load_merged_cells=False)
+        book = load_workbook(file)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         names = visible or book.sheet_names
         if wanted is not None:
             names = [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]
             if not names:
                 raise InputError(f"{path.name} has no sheet '{wanted}'. {suggestion(wanted, book.sheet_names)}")
-        sheet = next((sheet for name in names if (sheet := book.get_sheet_by_name(name)).height), None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = next((sheet for sheet in sheets if sheet.height), None)
     if sheet is None:
         return Grid(path.name, [])
     if sheet.height * sheet.width > MAX_CELLS:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.modelling.table import Floats, Rows, Table
+from radstudy.study.findings_text import findings_text
 from radstudy.study.problems import Problem, raise_errors
 from radstudy.study.settings import Study
 from radstudy.study.sources import Sources
@@ -113,10 +114,16 @@ class Checked:
     def notes(self) -> tuple[Problem, ...]:
         return tuple(problem for problem in self.problems if problem.level == "note")
 
+    @property
+    def advice(self) -> str:
+        by_patient = any(problem.patient for problem in self.errors)
+        return 'To leave a patient out, add exclude = { "ID" = "the reason" } to [patients].' if by_patient else ""
+
     def require(self) -> Measured:
         """The data, or an `InputError` that lists what stops the run."""
-        advice = 'To leave a patient out, add exclude = { "ID" = "the reason" } to [patients]. '
-        by_patient = any(problem.patient for problem in self.errors)
-        raise_errors(self.problems, f"{advice}`radstudy check` lists every problem." if by_patient else "")
+        raise_errors(self.problems, self.advice and f"{self.advice} `radstudy check` lists every problem.")
         assert self.measured is not None
         return self.measured
+
+    def __repr__(self) -> str:
+        return findings_text(self)

@@ -17,7 +17,7 @@ from radstudy.study.settings import Study
 
 MAX_LEVELS = 30
 
-_METADATA = ("diagnostics_*", "general_info_*", "Unnamed: *")  # from PyRadiomics, old and new, and from pandas
+METADATA = ("diagnostics_*", "general_info_*", "Unnamed: *")  # from PyRadiomics, old and new, and from pandas
 _AS_CATEGORY = "Correct it, list it in 'missing', or name the column in 'categories'."
 
 
@@ -35,10 +35,11 @@ def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
 def read_numbers(cells: Cells, problems: Problems, advice: str = _AS_CATEGORY) -> Floats:
     """The numbers, with a warning on what was done with any cell that is not just a number."""
     read = cells.numbers(advice)
+    words = listing(sorted({cells.texts[row] for row in read.worded_gaps}))
     done = {
         "below a limit ('<') taken as half the limit": read.below,
         "above a limit ('>') taken as the limit": read.above,
-        f"written as {listing(sorted({cells.texts[row] for row in read.worded_gaps}))} taken as missing": read.worded_gaps,
+        f"written as {words} taken as missing": read.worded_gaps,
     }
     if said := [f"{len(rows)} {what}" for what, rows in done.items() if rows]:
         problems.warn(f"Values of '{cells.name}': {'; '.join(said)}.")
@@ -101,7 +102,7 @@ def _feature_headers(name: str, study: Study, cohort: Cohort) -> list[str]:
     taken = {folded(column) for column in named if column}
     groups = ({folded(main), *map(folded, others)} for main, others in (patients.aliases | block.aliases).items())
     taken = taken.union(*(group for group in groups if group & taken))
-    wanted, unwanted = matcher(block.columns or ["*"]), matcher([*block.exclude, *_METADATA])
+    wanted, unwanted = matcher(block.columns or ["*"]), matcher([*block.exclude, *METADATA])
     return [
         header for header in register.headers if wanted(header) and not unwanted(header) and folded(header) not in taken
     ]

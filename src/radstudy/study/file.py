@@ -1,6 +1,5 @@
 """Reads a study file, merged with its recipe, and writes one back."""
 
-import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -66,10 +65,7 @@ def study_toml(study: Study, folder: Path) -> str:
     """The study with every default filled in, as a file that is to stand in `folder`."""
     import tomlkit
 
-    try:
-        way_back = Path(os.path.relpath(study.folder, Path(folder).resolve())).as_posix()
-    except ValueError:  # another Windows drive
-        way_back = study.folder.as_posix()
+    way_back = patterns.way(folder, study.folder)
     content = study.model_dump(exclude_none=True)
     for block in (content["patients"], *content["patients"]["join"], *content["tables"].values()):
         for file in block["table"]:

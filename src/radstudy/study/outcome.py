@@ -30,7 +30,7 @@ def read_outcome(cells: Cells, positive: Threshold | Sequence[str], negative: Se
         return _from_threshold(cells, positive)
     counts = Counter(filter(None, cells.labels()))
     cases = {level_key(value) for value in positive}
-    if not (positive and counts):
+    if not (any(positive) and counts):
         found = ", ".join(f"'{label}' ({count})" for label, count in counts.most_common(8)) or "no value"
         raise InputError(f"The outcome '{cells.name}' holds {found}. Say which value marks a case, in 'positive'.")
     if both := [value for value in negative if level_key(value) in cases]:

@@ -1,6 +1,7 @@
 """Paths in a study file. "{Column}" stands for a patient's value, "{Column:03}" pads it, and "*" is any text."""
 
 import glob
+import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -41,6 +42,12 @@ def locate(pattern: str, values: Mapping[str, str], folder: Path) -> Path:
         names = listing((Path(each).name for each in found), 4)
         raise InputError(f"{len(found)} paths match {exact}: {names}. Make the pattern match only one.")
     return Path(found[0]) if found else exact
+
+
+def way(start: Path, goal: Path) -> str:
+    """From one folder to another: relative if they share more than the root, so that they can move together."""
+    start, goal = Path(start).resolve(), goal.resolve()
+    return Path(os.path.relpath(goal, start) if start.parts[:2] == goal.parts[:2] else goal).as_posix()
 
 
 def under(folder: str, pattern: str) -> str:

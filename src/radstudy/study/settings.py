@@ -101,7 +101,8 @@ Positive = Annotated[Threshold | Texts, BeforeValidator(_as_positive)]
 
 class Patients(TableBlock):
     outcome: str
-    positive: Positive
+    positive: Positive = ()
+    """Required, but asked for only once the outcome's values can be listed."""
     negative: Texts = ()
     """Needed only where several values mean "not a case"."""
     clinical: Texts = ()

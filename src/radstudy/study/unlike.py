@@ -24,7 +24,7 @@ def value_flags(inputs: Sequence[Input], table: Table) -> Iterator[list[str]]:
     for values in table.values:
         far, gaps = np.flatnonzero((values < low - margin) | (values > high + margin)), np.flatnonzero(np.isnan(values))
         flags = [
-            f"'{inputs[at].name}' is {values[at]:.4g}, far outside the training range of {low[at]:.4g} to {high[at]:.4g}."
+            f"'{inputs[at].name}' is {values[at]:.4g}, far outside training's range of {low[at]:.4g} to {high[at]:.4g}."
             for at in far
             if inputs[at].source == CLINICAL
         ]

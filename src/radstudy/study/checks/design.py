@@ -78,7 +78,7 @@ def _check_groups_stay_whole(cohort: Cohort, held: Labels, groups: NDArray[np.in
         if held[other := first.setdefault(group, row)] != held[row]:
             problems.error(
                 f"this row is in the cohort '{held[row] or 'training'}', and {cohort.ids[other]} of the same group is "
-                f"in '{held[other] or 'training'}'. A group must stay on one side: exclude one, or change the hold-out.",
+                f"in '{held[other] or 'training'}'. A group stays on one side: exclude one, or change the hold-out.",
                 cohort.ids[row],
             )
 
