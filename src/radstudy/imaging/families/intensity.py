@@ -43,7 +43,7 @@ def intensity_features(
     if not (extremes[0] > -_LARGEST_VALUE and extremes[1] < _LARGEST_VALUE):
         raise InputError(
             f"{np.count_nonzero(~(np.abs(voxels) < _LARGEST_VALUE)):,} of the region's {len(voxels):,} voxels are not "
-            "numbers (NaN) or are infinite. Mend the image, or leave those voxels out of the mask."
+            "numbers (NaN) or are infinite or nearly so. Mend the image, or leave those voxels out of the mask."
         )
     binned = bin_values(voxels, bins.edges(*extremes, stored.dtype), region)
 
@@ -52,7 +52,7 @@ def intensity_features(
         volume = math.prod(region.spacing)
         found["firstorder"] = first_order_features(voxels, extremes, binned.histogram, volume, shift, excess_kurtosis)
 
-    features = {}
+    features: dict[str, float] = {}
     for family, names in wanted.items():
         features |= {f"{family}_{name}": found[family][name] for name in names}
         if family == "glcm":

@@ -21,10 +21,9 @@ _LANES = 4
 
 def maximal_correlations(cells: Cooccurrences, margins: NDArray[np.float64], flat: bool) -> NDArray[np.float64]:
     """For each direction, given its px and py as `margins`. By convention a flat region has 1."""
-    sizes = cells.bounds[1:] - cells.bounds[:-1]
-    mcc = np.where(sizes > 0, 1.0, np.nan)
+    mcc = np.where(cells.paired, 1.0, np.nan)
     if not flat and len(mcc):
-        room = sizes.max() + _LANES
+        room = np.diff(cells.bounds).max() + _LANES
         vectors, tridiagonal = np.empty((5, margins.shape[2])), np.empty((2, _MOST_STEPS + 1))
         _each_direction(*cells, margins, np.empty((room, 2), np.uint16), np.empty(room), vectors, tridiagonal, mcc)
     return mcc

@@ -56,9 +56,9 @@ def _triangles(watertight: bool) -> _Triangles:
 
 
 @kernel
-def _count_crossings(voxels: NDArray, row: int, plane: int) -> int:
+def _count_crossings(voxels: NDArray, row: int, plane: int) -> np.int64:
     right, below, behind = voxels[1:], voxels[row:], voxels[plane:]
-    n = 0
+    n = np.int64(0)
     for k in range(len(behind)):
         n += np.uint8((voxels[k] ^ right[k]) + (voxels[k] ^ below[k]) + (voxels[k] ^ behind[k]))
     return n

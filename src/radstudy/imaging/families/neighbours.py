@@ -20,7 +20,7 @@ def compare_neighbours(binned: Binned, region: Region) -> Neighbourhoods:
     steps, n = region.neighbour_steps, len(binned.histogram)
     found = Neighbourhoods(np.zeros((2 * len(steps) + 1, n), np.uint32), np.zeros(n), np.zeros(n, np.int64))
     tolerance = int(min(region.texture.dependence_tolerance, MAX_GREY_LEVELS))
-    work = np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.int32)
+    work = np.empty((3, BLOCK), np.uint16), np.empty(BLOCK, np.int32)
     _each_block(binned.grid, region.places, region.block_bounds, region.margin, steps, tolerance, *work, *found)
     return found
 
@@ -33,22 +33,26 @@ def _each_block(
     margin: int,
     steps: NDArray,
     tolerance: int,
-    present: NDArray,
-    dependent: NDArray,
+    narrow: NDArray,
     total: NDArray,
     dependences: NDArray,
     differences: NDArray,
     isolated: NDArray,
 ) -> None:
+    present, dependent, subtotal = narrow[0], narrow[1], narrow[2]
+    batch = 0xFFFF // (2 * len(differences))  # this many pairs of levels can be summed in 16 bits
     for block in range(len(bounds) - 1):
         if bounds[block] == bounds[block + 1]:
             continue
         start = margin + block * BLOCK
         for k in range(BLOCK):
-            present[k] = dependent[k] = total[k] = 0
+            present[k] = dependent[k] = subtotal[k] = total[k] = 0
         for d in range(len(steps)):
             before, after = grid[start - steps[d] :], grid[start + steps[d] :]
-            _add_opposite_neighbours(grid[start:], before, after, tolerance, present, dependent, total)
+            _add_opposite_neighbours(grid[start:], before, after, tolerance, present, dependent, subtotal)
+            if (d + 1) % batch == 0 or d + 1 == len(steps):
+                for k in range(BLOCK):
+                    total[k], subtotal[k] = total[k] + subtotal[k], 0
         for voxel in range(np.uint64(bounds[block]), np.uint64(bounds[block + 1])):
             level, k = grid[places[voxel]], places[voxel] - np.uint64(start)
             dependences[dependent[k], level] += np.uint32(1)
@@ -75,4 +79,4 @@ def _add_opposite_neighbours(
         lowest, span = u16(centre[k] - u16(tolerance)), u16(2 * tolerance)  # below the lowest wraps far above the span
         present[k] += u16(a != zero) + u16(b != zero)
         dependent[k] += u16((a != zero) & (u16(a - lowest) <= span)) + u16((b != zero) & (u16(b - lowest) <= span))
-        total[k] += np.int32(u16(a + b))
+        total[k] += u16(a + b)

@@ -5,6 +5,7 @@ the voxel extends a run, and is tallied under the run's length so far, in extra 
 then give both the pairs of equal levels and the number of runs of each length.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from numpy.typing import NDArray
 
 from radstudy.base.compiled import kernel
 from radstudy.imaging.families.bins import Binned
-from radstudy.imaging.families.region import Offsets, Region
+from radstudy.imaging.families.region import BLOCK, Offsets, Region
+
+_FAR = 128  # a step longer than the vector registers hold
 
 
 class Cooccurrences(NamedTuple):
@@ -22,6 +25,11 @@ class Cooccurrences(NamedTuple):
     rows: NDArray[np.uint16]  # the level i of a voxel
     columns: NDArray[np.uint16]  # the level j of its neighbour
     counts: NDArray[np.float64]
+
+    @property
+    def paired(self) -> NDArray[np.bool_]:
+        """Which directions have any pair."""
+        return self.bounds[1:] > self.bounds[:-1]
 
 
 def count_pairs(binned: Binned, region: Region, offsets: Offsets) -> tuple[Cooccurrences, NDArray[np.uint32]]:
@@ -34,18 +42,21 @@ def count_pairs(binned: Binned, region: Region, offsets: Offsets) -> tuple[Coocc
     )
     runs = np.zeros((longest, len(steps), len(histogram)), dtype=np.uint32)
     table = np.zeros((len(histogram), len(histogram) + longest + 1), dtype=np.uint32)
-    columns = np.empty_like(grid)
-    found = _count(
-        grid, histogram, levels, region.places, steps, region.texture.symmetric, columns, table, runs, *cells
-    )
+    layout = region.places, region.block_bounds, region.margin, steps
+    work = np.empty_like(grid), np.empty(BLOCK, np.uint32), table
+    found = _count(grid, histogram, levels, *layout, region.texture.symmetric, *work, runs, *cells)
     return cells, runs[:found]
 
 
-def merge(cells: Cooccurrences, weights: NDArray[np.float64]) -> Cooccurrences:
-    """The weighted sum of the directions, as one direction."""
-    n = cells.bounds[-1]
-    keys, merged_cell = np.unique(cells.rows[:n].astype(np.uint32) << 16 | cells.columns[:n], return_inverse=True)
-    counts = np.bincount(merged_cell, cells.counts[:n] * np.repeat(weights, np.diff(cells.bounds))).astype(float)
+def merge(weighted: Iterable[tuple[Cooccurrences, NDArray[np.float64]]]) -> Cooccurrences:
+    """The sum of all directions, each times its weight, as one direction."""
+    keys, counts = np.empty(0, np.uint32), np.empty(0)
+    for cells, weights in weighted:
+        n = cells.bounds[-1]
+        more_keys = cells.rows[:n].astype(np.uint32) << 16 | cells.columns[:n]
+        more_counts = cells.counts[:n] * np.repeat(weights, np.diff(cells.bounds))
+        keys, merged_cell = np.unique(np.append(keys, more_keys), return_inverse=True)
+        counts = np.bincount(merged_cell, np.append(counts, more_counts)).astype(np.float64)
     keys, counts = keys[counts > 0], counts[counts > 0]
     return Cooccurrences(np.array([0, len(keys)]), (keys >> 16).astype(np.uint16), keys.astype(np.uint16), counts)
 
@@ -56,9 +67,12 @@ def _count(
     histogram: NDArray,
     levels: NDArray,
     places: NDArray,
+    block_bounds: NDArray,
+    margin: int,
     steps: NDArray,
     symmetric: bool,
-    last_columns: NDArray,
+    tallied: NDArray,
+    addresses: NDArray,
     table: NDArray,
     runs: NDArray,
     bounds: NDArray,
@@ -71,7 +85,7 @@ def _count(
     for d in range(len(steps)):
         bounds[d + 1] = bounds[d]
         if steps[d]:
-            _tally(grid, places, steps[d], last_columns, table)
+            _tally(grid, places, block_bounds, margin, np.uint64(steps[d]), tallied, addresses, table)
             found = _move_runs(table, histogram, levels, runs, d)
             longest = found if found > longest else longest
             bounds[d + 1] = _move_cells(table, levels, symmetric, bounds[d], rows, columns, counts)
@@ -79,16 +93,40 @@ def _count(
 
 
 @kernel
-def _tally(grid: NDArray, places: NDArray, step: int, last_columns: NDArray, table: NDArray) -> None:
+def _column(level: np.uint16, earlier_level: np.uint16, earlier_column: np.uint16, first_run: np.uint16) -> np.uint16:
     """Column `first_run + m` counts the voxels that have m equal voxels behind them. Column 0 is outside the region."""
-    first_run, back = np.uint16(len(table)), np.uint64(step)
-    for k in range(len(places)):
-        place = places[k]
-        level, earlier, its_column = grid[place], grid[place - back], last_columns[place - back]
-        in_run = np.uint16((its_column if its_column > first_run else first_run) + np.uint16(1))
-        column = in_run if level == earlier else earlier
-        last_columns[place] = column
-        table[level, column] += np.uint32(1)
+    in_run = np.uint16((earlier_column if earlier_column > first_run else first_run) + np.uint16(1))
+    return in_run if level == earlier_level else earlier_level
+
+
+@kernel
+def _tally(
+    grid: NDArray,
+    places: NDArray,
+    bounds: NDArray,
+    margin: int,
+    step: np.uint64,
+    tallied: NDArray,
+    addresses: NDArray,
+    table: NDArray,
+) -> None:
+    """Count each voxel in one cell of the table, and note in `tallied` which column it went to."""
+    first_run, width, cells = np.uint16(len(table)), np.uint32(table.shape[1]), table.ravel()
+    for block in range(len(bounds) - 1):
+        first, end, start = np.uint64(bounds[block]), np.uint64(bounds[block + 1]), np.uint64(margin + block * BLOCK)
+        if step < _FAR or end - first < BLOCK // 6:
+            for voxel in range(first, end):
+                at = places[voxel]
+                tallied[at] = column = _column(grid[at], grid[at - step], tallied[at - step], first_run)
+                table[grid[at], column] += np.uint32(1)
+            continue
+        # In a well filled block that looks far enough back, the columns can be worked out many at a time
+        for k in range(start, start + np.uint64(BLOCK)):
+            tallied[k] = _column(grid[k], grid[k - step], tallied[k - step], first_run)
+        for k in range(np.uint64(BLOCK)):
+            addresses[k] = np.uint32(grid[start + k] * width) + tallied[start + k]
+        for voxel in range(first, end):
+            cells[addresses[places[voxel] - start]] += np.uint32(1)
 
 
 @kernel
@@ -99,7 +137,7 @@ def _move_runs(table: NDArray, histogram: NDArray, levels: NDArray, runs: NDArra
         level = levels[k]
         length, equal_pairs, shorter = 1, 0, 0
         while table[level, len(table) + length]:
-            longer = np.int64(table[level, len(table) + length])
+            longer = int(table[level, len(table) + length])
             table[level, len(table) + length] = 0
             runs[length - 1, direction, level] = shorter - longer
             length, equal_pairs, shorter = length + 1, equal_pairs + longer, longer
@@ -113,7 +151,7 @@ def _move_runs(table: NDArray, histogram: NDArray, levels: NDArray, runs: NDArra
 @kernel
 def _move_cells(
     table: NDArray, levels: NDArray, symmetric: bool, first: int, rows: NDArray, columns: NDArray, counts: NDArray
-) -> int:
+) -> np.int64:
     """List the occupied cells and empty the table for the next direction."""
     n = np.uint64(first)
     for a in range(len(levels)):

@@ -25,8 +25,6 @@ EMPTY_REGION = "The region holds no voxel. Check the mask and its label."
 Weighting = Literal["manhattan", "euclidean", "infinity", "no_weighting"]
 Offsets = NDArray[np.int64]  # one (z, y, x) in each row
 
-_NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
-
 
 @dataclass(frozen=True)
 class TextureOptions:
@@ -109,16 +107,13 @@ class Region:
         occupied[self.places] = True
         offsets = offsets_at((1,), None)[self.touching_steps > 0]
         sample = self.places[:: 1 + len(self.places) // 64]
-        touching = occupied[sample + self.steps(offsets)[:, None]].any(axis=1)  # settles all but thin regions
-        return offsets[[found or self._shares_a_line(offset) for found, offset in zip(touching, offsets, strict=True)]]
+        touching = occupied[sample + self.steps(offsets)[:, None]].sum(axis=1)  # settles all but thin regions
+        return offsets[
+            [found > 0 or self._shares_a_line(offset) for found, offset in zip(touching, offsets, strict=True)]
+        ]
 
     def _shares_a_line(self, offset: NDArray[np.int64]) -> bool:
         voxels = np.argwhere(self.inside)
         along = voxels[:, [offset.argmax()]]
         lines = (voxels - along * offset) @ (4 * MAX_BOX_SIDE) ** np.arange(3)  # slide each voxel back to one plane
         return len(np.unique(lines)) < len(voxels)
-
-    def offset_lengths(self, offsets: Offsets) -> NDArray[np.float64]:
-        """In millimetres, by the norm that the weighting names."""
-        order = _NORM_ORDERS[str(self.texture.weighting)]
-        return np.linalg.norm(offsets * self.spacing[::-1], ord=order, axis=1)

@@ -92,10 +92,10 @@ def _ratio(numerator: float, denominator: float) -> float:
 
 def _tight_box(inside: NDArray[np.bool_]) -> NDArray[np.bool_]:
     check_box(inside.shape)
-    plane = inside.any(axis=0)
+    plane = np.logical_or.reduce(inside)
     if not plane.any():
         raise InputError(EMPTY_REGION)
-    occupied = (inside.any(axis=(1, 2)).nonzero()[0], plane.any(axis=1).nonzero()[0], plane.any(axis=0).nonzero()[0])
+    occupied = map(np.flatnonzero, (inside.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0)))
     return inside[tuple(slice(indices[0], indices[-1] + 1) for indices in occupied)]
 
 

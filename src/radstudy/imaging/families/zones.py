@@ -77,15 +77,21 @@ def _find_zones(
         start, n_bridges = margin + block * BLOCK, np.uint64(0)
         _mark_equal_neighbours(grid, start, steps, equal)
         # Whatever might be needed is written, and kept by advancing a counter: cheaper than unpredictable branches
-        for voxel in range(np.uint64(bounds[block]), np.uint64(bounds[block + 1])):
+        first, end = np.uint64(bounds[block]), np.uint64(bounds[block + 1])
+        for voxel in range(first, end):
             place = places[voxel]
             neighbours = equal[place - np.uint64(start)]
-            labels[place], parents[fresh], sizes[fresh], levels[fresh] = fresh, fresh, 0, grid[place]
-            labels[place] = label = labels[place - steps[chosen[neighbours]]]
-            sizes[label] += np.uint32(1)
+            parents[fresh], sizes[fresh], levels[fresh] = fresh, 0, grid[place]
+            inherited = np.uint64(labels[place - steps[chosen[neighbours]]])
+            labels[place] = inherited if neighbours else fresh
             fresh += np.uint64(neighbours == 0)
-            bridges[n_bridges, 0], bridges[n_bridges, 1] = place, unconnected[neighbours]
-            n_bridges += np.uint64(unconnected[neighbours] != 0)
+        for voxel in range(first, end):
+            place = places[voxel]
+            rest = unconnected[equal[place - np.uint64(start)]]
+            bridges[n_bridges, 0], bridges[n_bridges, 1] = place, rest
+            n_bridges += np.uint64(rest != 0)
+        for voxel in range(first, end):
+            sizes[labels[places[voxel]]] += np.uint32(1)
         for bridge in range(n_bridges):
             place, rest = bridges[bridge, 0], bridges[bridge, 1]
             while rest:
@@ -116,7 +122,7 @@ def _root(parents: NDArray, label: int) -> int:
 
 
 @kernel
-def _gather_zones(parents: NDArray, sizes: NDArray, levels: NDArray, n_labels: int) -> int:
+def _gather_zones(parents: NDArray, sizes: NDArray, levels: NDArray, n_labels: np.int64) -> int:
     for label in range(n_labels - 1, -1, -1):  # a parent is older than its children, so sizes flow down to the roots
         size, sizes[label] = sizes[label], 0
         sizes[parents[label]] += size
