@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -139,6 +140,12 @@ def test_a_step_alone_takes_any_columns(step, names):
     assert not np.isinf(result.values).any()
 
 
+@pytest.mark.parametrize("step", [step for step in STEPS if not step.reads_outcome], ids=lambda step: step.use)
+def test_a_step_that_says_it_ignores_the_outcome_does(step):
+    other = replace(TRAINING, outcome=np.arange(len(TRAINING)) // 3 % 2)
+    assert step.fit(other).transforms == step.fit(TRAINING).transforms
+
+
 @every_part
 def test_only_a_learner_that_says_so_saves_a_patients_values(part):
     outcome, x = signal(60)
@@ -154,6 +161,13 @@ def test_only_a_learner_that_says_so_saves_a_patients_values(part):
 def test_describes_itself_and_its_settings_round_trip(part):
     assert part.describe().endswith(".") == (part in STEPS)
     assert type(part).model_validate_json(part.model_dump_json()) == part
+
+
+@pytest.mark.parametrize("part", [*STEPS, *LEARNERS], ids=lambda part: part.use)
+def test_the_manual_names_it_and_each_option(part):
+    manual = (Path(__file__).parents[2] / "docs" / "steps.md").read_text(encoding="utf-8")
+    names = [part.use, *(name for name in type(part).model_fields if name != "use")]
+    assert [name for name in names if f"`{name}`" not in manual and f"`{name} = " not in manual] == []
 
 
 def test_every_scorer_is_exercised():

@@ -218,6 +218,7 @@ def test_multivariable_removes_a_proxy_unless_it_is_always_kept():
     assert list(odds(fitted, "multivariable")) == ["cause"]
     assert kept(Multivariable(always=["noise"]), training) == {"cause", "noise"}
     assert kept(Multivariable(always=["features"]), training) == {"proxy", "cause", "noise"}
+    assert "'Noise' was to be kept always, but" in notes(Multivariable(always=["Noise"]).fit(training))
 
 
 def test_multivariable_judges_a_category_as_a_whole():

@@ -1,6 +1,6 @@
 """Categories as 0/1 columns."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from radstudy.modelling.transforms import Indicators
 
 class Categories(Step):
     use: Literal["categories"] = "categories"
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = training.table

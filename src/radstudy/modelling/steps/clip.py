@@ -1,6 +1,6 @@
 """Pulling extreme values in to a limit."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,8 @@ from radstudy.modelling.transforms import Curve
 class Clip(Step):
     use: Literal["clip"] = "clip"
     sd: float = Field(3.0, gt=0)
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = measurements(training.table)

@@ -1,7 +1,7 @@
 """ComBat (Johnson, Li and Rabinovic, 2007): removing each scanner's shift and scale by parametric empirical Bayes."""
 
 from itertools import compress
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Combat(Step):
     use: Literal["combat"] = "combat"
     unseen: Literal["refuse", "unadjusted"] = "refuse"
     """What happens to a patient from a batch that training did not have."""
+
+    reads_outcome: ClassVar[bool] = False
 
     def lacks(self, training: Training) -> str | None:
         return None if len(_batches(training)) > 1 else "batch column with two or more scanners or sites"

@@ -26,6 +26,7 @@ class Icc(Step):
     form: Form = "agreement"
     min_patients: int = Field(10, ge=3)
 
+    reads_outcome: ClassVar[bool] = False
     reads_repeats: ClassVar[bool] = True
 
     def lacks(self, training: Training) -> str | None:

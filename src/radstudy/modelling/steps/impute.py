@@ -1,6 +1,6 @@
 """Filling gaps with a typical value."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -17,6 +17,8 @@ class Impute(Step):
     use: Literal["impute"] = "impute"
     numbers: Literal["auto", "mean", "median"] = "auto"
     normality: NormalityTest = "shapiro"
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = training.table

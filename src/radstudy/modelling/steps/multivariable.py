@@ -53,7 +53,9 @@ class Multivariable(Step):
             | dict.fromkeys([*untested, *excess], "too many variables for logistic regression")
             | dict.fromkeys(collinear, "collinear")
         )
+        absent = set(self.always) - {*table.names, *(column.source for column in table.columns)}
         notes = (
+            (absent, f"{listing(sorted(absent))} was to be kept always, but was not among the variables at this step."),
             (untested, f"Only the best {MOST_TESTED} variables by score test went into logistic regressions."),
             (perfect, f"{listing(sorted(perfect))} alone told the classes apart, and was not judged by its p."),
             (excess, f"There were too few patients for {listing(excess)} to enter the multivariable regression."),

@@ -1,6 +1,6 @@
 """Replacing extreme values with a typical one."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ class Outliers(Step):
     use: Literal["outliers"] = "outliers"
     sd: float = Field(3.0, gt=0)
     by: Literal["mean", "median"] = "mean"
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = measurements(training.table)

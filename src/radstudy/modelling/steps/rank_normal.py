@@ -1,6 +1,6 @@
 """Mapping each column to a normal distribution by rank, so that skew and outliers cannot dominate a linear model."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +19,8 @@ class RankNormal(Step):
 
     use: Literal["rank_normal"] = "rank_normal"
     knots: int = Field(9, ge=2, le=100)
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = measurements(training.table)

@@ -29,6 +29,7 @@ class Step(Record):
     on: str | None = None
     """Limits the step to the columns of one input, such as "clinical"; the others pass through."""
 
+    reads_outcome: ClassVar[bool] = True
     reads_repeats: ClassVar[bool] = False
     """Whether it needs the values as measured, before any transform, to compare them with `Training.repeats`."""
 

@@ -1,6 +1,6 @@
 """Standard scores."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from radstudy.modelling.columns import mean_and_sd, numbers, per_column
 from radstudy.modelling.steps.step import Fitted, Step
@@ -10,6 +10,8 @@ from radstudy.modelling.transforms import Scale
 
 class Zscore(Step):
     use: Literal["zscore"] = "zscore"
+
+    reads_outcome: ClassVar[bool] = False
 
     def fit(self, training: Training) -> Fitted:
         table = numbers(training.table)
