@@ -114,16 +114,27 @@ def test_zones_are_the_connected_pieces(seed):
     assert list(found.values()) == pytest.approx([len(sizes) / inside.sum(), np.mean(sizes**2)])
 
 
-@given(SEEDS, st.booleans())
-def test_mcc_is_the_second_singular_value(seed, symmetric):
-    random = np.random.default_rng(seed)
-    line = random.integers(1, random.integers(4, 200), 3000) + np.arange(3000) // random.choice([30, 9999])
+def mcc_by_svd(line, symmetric):
     counts = np.zeros((line.max() + 1,) * 2)
     np.add.at(counts, (line[:-1], line[1:]), 1)
     counts = counts + counts.T * symmetric
     scaled = counts / np.sqrt(np.outer(counts.sum(axis=1), counts.sum(axis=0)).clip(1))
+    return np.linalg.svd(scaled, compute_uv=False)[1]
+
+
+@given(SEEDS, st.booleans())
+def test_mcc_is_the_second_singular_value(seed, symmetric):
+    random = np.random.default_rng(seed)
+    line = random.integers(1, random.integers(4, 200), 3000) + np.arange(3000) // random.choice([30, 9999])
     found = measure(line, wanted={"glcm": ["MCC"]}, symmetric=symmetric)["glcm_MCC"]
-    assert found == pytest.approx(np.linalg.svd(scaled, compute_uv=False)[1], rel=1e-8)
+    assert found == pytest.approx(mcc_by_svd(line, symmetric), rel=1e-8)
+
+
+def test_a_tiny_mcc_keeps_its_digits():
+    stack = np.ones((400, 400, 3), int)
+    stack[[3, 5, 7, 9], 0, 1] = 2, 2, 3, 9  # rare levels that never meet
+    found = measure(stack, wanted={"glcm": ["MCC"]}, by_direction=(1,))["glcm_MCC_offset1_x1y0z0"]
+    assert found == pytest.approx(8 / (2 * 2 * 400 * 400 - 8), rel=1e-5)  # pairs from rare levels over the rest
 
 
 def test_each_direction_in_a_plane():

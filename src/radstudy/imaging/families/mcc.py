@@ -71,8 +71,9 @@ def _second_eigenvalue(where: NDArray, entries: NDArray, px: NDArray, vectors: N
     largest = 0.0
     for step in range(_MOST_STEPS):
         _remove(known, following)
+        _remove(known, following)  # what rounding left the first time could be all there is, and would grow to 1
         beside[step] = length = math.sqrt(_dot(following, following))
-        if length < 1e-9:  # no direction is left to explore
+        if length < _SETTLED * largest + 1e-20:  # no direction is left to explore
             break
         for i in range(len(px)):
             previous[i], current[i] = current[i], following[i] / length
