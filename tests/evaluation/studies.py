@@ -38,6 +38,17 @@ class Study:
         study = replace(self, **changes)
         return evaluate(study.development, study.held_out, study.patients)
 
+    def external(self, rows):
+        """Some patients of the hold-out."""
+        whole, rows = self.held_out[0], np.array(rows)
+        return HeldOut(whole.name, whole.table.rows(rows), whole.outcome[rows], whole.rows[rows])
+
+
+def only(frame, **cells):
+    """The one row that has these cells."""
+    (position,) = np.flatnonzero(np.all([frame[column] == value for column, value in cells.items()], axis=0))
+    return frame.iloc[position]
+
 
 @cache
 def synthetic_study(method="cv", repeats=2, signal=1.0):

@@ -42,11 +42,11 @@ def between_cohorts_frame(samples: Mapping[str, Sample]) -> pd.DataFrame:
 
 
 def readers_frame(samples: Sequence[Sample], models: Sequence[str], readers: Mapping[str, Floats]) -> pd.DataFrame:
-    """On the patients whom the reader read. In resamples, the model's call is the one that most of them made."""
+    """On the patients whom the reader read. In resamples, the model's call is the first that it made."""
     rows = []
     for sample, (reader, diagnoses), model in product(samples, readers.items(), models):
         outcome, read = sample.by_patient(sample.outcome), diagnoses[sample.patients]
-        rights = read == outcome, (sample.by_patient(sample.called(Key(model))) >= 0.5) == outcome
+        rights = read == outcome, sample.first(sample.called(Key(model))) == outcome
         for measure, among in (("sensitivity", outcome == 1), ("specificity", outcome == 0), ("accuracy", True)):
             by_reader, by_model = (right[among & ~np.isnan(read)] for right in rights)
             if not np.isnan(read).all():

@@ -65,6 +65,10 @@ class Sample:
         """The mean of each patient's entries."""
         return np.bincount(self.rows, values)[self.patients] / self._times[self.patients]
 
+    def first(self, values: NDArray) -> NDArray:
+        """Each patient's first entry."""
+        return values[self._firsts]
+
     @cached_property
     def events(self) -> int:
         return int(self.by_patient(self.outcome).sum())
@@ -76,7 +80,7 @@ class Sample:
 
     @cached_property
     def dependence(self) -> Dependence | None:
-        """A patient who is scored many times counts once: more repeats never narrow an interval."""
+        """A patient who is scored many times counts once, so repeats cannot shrink an interval away."""
         if len(self.parts) == 1 and self.inflation == 1:
             return Dependence.of(self.groups)
         cells = self.part * (self.groups.max() + 1) + self.groups
@@ -121,6 +125,10 @@ class Sample:
     @cached_property
     def _times(self) -> Rows:
         return np.bincount(self.rows)
+
+    @cached_property
+    def _firsts(self) -> Rows:
+        return np.unique(self.rows, return_index=True)[1]
 
     @cached_property
     def _weights(self) -> Floats:

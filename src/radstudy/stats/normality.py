@@ -69,6 +69,10 @@ def shapiro_weights(n: int) -> Floats:
 
 
 def _lilliefors(ordered: Floats) -> Floats:
-    from statsmodels.stats.diagnostic import lilliefors
-
-    return np.array([lilliefors(column, pvalmethod="approx")[1] for column in ordered.T])
+    """Dallal and Wilkinson's approximation (1986). It holds only for a small p, so as in SPSS none is above 0.2."""
+    n = len(ordered)
+    normal = ndtr((ordered - ordered.mean(0)) / ordered.std(0, ddof=1))
+    distance = np.abs(normal - (np.arange(n)[:, None] + 0.5) / n).max(0) + 0.5 / n
+    m = min(n, 100)
+    z = distance * (n / m) ** 0.49 * np.sqrt(m + 2.78019)
+    return np.minimum(np.exp(polyval(z, [0.974598 / m**0.5 + 1.67997 / m - 0.122119, 2.99587, -7.01256])), 0.2)

@@ -1,0 +1,83 @@
+"""The summary and the checklists claim only what the run shows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME
+from tests.evaluation.studies import synthetic_study
+
+
+def answers(items):
+    return {item.number: item.answer for item in items}
+
+
+def test_the_holdout_is_quoted_with_what_radiomics_adds():
+    summary = synthetic_study().evaluate().summary
+    assert (summary.quoted.model, summary.quoted.cohort) == ("combined", "external")
+    verdicts = {(x.model, x.baseline): x.verdict for x in summary.added_value}
+    assert verdicts == {("combined", "clinical"): "better", ("radiomic", VOLUME): "better"}
+
+
+def test_noise_adds_nothing():
+    summary = synthetic_study("cv", 1, signal=0.0).evaluate().summary
+    assert {x.verdict for x in summary.added_value} == {"unclear"}
+    assert any("not shown to beat chance" in worry for worry in summary.worries)
+
+
+def test_a_later_cohort_is_quoted_before_a_larger_random_one():
+    study = synthetic_study()
+    held_out = [replace(study.external(range(30)), name="test"), replace(study.external(range(30, 50)), name="later")]
+    patients = replace(study.patients, holdout_kinds={"test": "random", "later": "temporal"})
+    assert study.evaluate(held_out=held_out, patients=patients).summary.quoted.cohort == "later"
+
+
+def test_without_a_holdout_the_resamples_are_quoted():
+    found = synthetic_study().evaluate(held_out=[])
+    assert found.summary.quoted.cohort == RESAMPLED
+    assert any("another centre" in worry for worry in found.summary.worries)
+    assert [answers(found.checklists.metrics)[number] for number in ("18", "26", "27")] == ["yes", "no", "no"]
+
+
+def test_apparent_figures_alone_support_no_claim():
+    found = synthetic_study("none").evaluate(held_out=[])
+    assert found.summary.quoted.cohort == TRAINING
+    assert not found.summary.added_value
+    assert "not validated" in found.summary.worries[0]
+    assert answers(found.checklists.metrics)["18"] == "no"
+
+
+def test_the_metrics_score_is_the_weight_met_over_the_weight_that_applies():
+    checklists = synthetic_study().evaluate().checklists
+    assert len(checklists.metrics) == 30
+    assert sum(item.weight for item in checklists.metrics) == pytest.approx(1)
+    met = [item for item in checklists.metrics if item.answer == "yes"]
+    assert [int(item.number) for item in met] == [4, 11, 12, 13, 14, 15, 18, 20, 21, 22, 23, 24, 25, 27]
+    assert checklists.metrics_score == pytest.approx(0.4882 / 0.98)
+    assert checklists.metrics_ceiling == pytest.approx(1 - 0.0375 / 0.98)
+
+
+def test_every_answer_has_evidence_and_the_authors_items_stay_open():
+    checklists = synthetic_study().evaluate().checklists
+    assert len({item.number.rstrip("abcdefg") for item in checklists.tripod}) == 27
+    assert all(item.evidence for item in (*checklists.metrics, *checklists.tripod) if item.answer != "open")
+    assert {answers(checklists.tripod)[number] for number in ("1", "8a", "17", "18e", "25")} == {"open"}
+    assert {answers(checklists.metrics)[number] for number in ("1", "3", "8", "19", "28", "30")} == {"open"}
+
+
+@pytest.mark.parametrize(
+    ("centre", "expected"),
+    [(None, ["open", "open", "open"]), (np.full(170, "North"), ["no", "yes", "no"])],
+    ids=["unknown", "one"],
+)
+def test_a_holdout_named_external_is_not_taken_for_another_centre(centre, expected):
+    study = synthetic_study()
+    found = study.evaluate(patients=replace(study.patients, centre=centre))
+    assert [answers(found.checklists.metrics)[number] for number in ("4", "26", "27")] == expected
+
+
+def test_features_from_elsewhere_leave_their_extraction_open():
+    study = synthetic_study()
+    found = study.evaluate(patients=replace(study.patients, images=()))
+    assert {answers(found.checklists.metrics)[number] for number in ("11", "12", "13", "23")} == {"open"}
