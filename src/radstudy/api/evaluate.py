@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from radstudy.api.predict import PathText
 from radstudy.api.results import OUTPUTS, Results, write_patient_files
+from radstudy.base.files import PathText
 from radstudy.base.results_folder import replacing
 from radstudy.base.terminal import progress_bars
 from radstudy.base.workers import Workers

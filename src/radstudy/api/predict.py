@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from radstudy.base.errors import InputError
+from radstudy.base.files import PathText
 from radstudy.base.terminal import progress_bars
 from radstudy.base.workers import Workers
 from radstudy.modelling.formula import Formula, has_formula
@@ -20,8 +20,6 @@ from radstudy.modelling.table import Floats, Table
 from radstudy.study import new_patients
 from radstudy.study.model_file import ModelFile
 from radstudy.study.new_patients import NewPatients
-
-PathText = str | PathLike[str]
 
 _CONTRIBUTIONS_SHOWN = 20
 

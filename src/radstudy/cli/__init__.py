@@ -22,9 +22,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             status = app(arguments, exit_on_error=False, result_action="return_value")
     except CycloptsError:
         sys.exit(2)
-    except (InputError, OSError) as error:
-        print(f"radstudy: {error}", file=sys.stderr)
-        sys.exit(1)
+    except InputError as error:
+        sys.exit(f"radstudy: {error}")
+    except OSError as error:
+        advice = (
+            "Check that the disk has room, that the folder may be written to, and that no program has the file open"
+        )
+        sys.exit(f"radstudy: {error}. {advice}. Earlier results are unchanged.")
     except KeyboardInterrupt:
         print("radstudy: stopped. Earlier results are unchanged.", file=sys.stderr)
         sys.exit(130)

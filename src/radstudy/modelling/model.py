@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 from scipy.special import expit
 
+from radstudy.base.errors import listing
 from radstudy.base.settings import Record
 from radstudy.modelling.learners import AnyScorer
 from radstudy.modelling.table import Column, Floats, Table
-from radstudy.modelling.transforms import AnyTransform, Harmonise
+from radstudy.modelling.transforms import AnyTransform, Harmonise, Indicators
 
 
 class Input(Record):
@@ -37,6 +39,17 @@ class Model(Record):
     """The share of cases among them."""
     cutoff: float = 0.5
     """A probability at or above it is called a case."""
+
+    @model_validator(mode="after")
+    def _reads_only_its_inputs(self) -> Self:
+        """So that a file edited by hand is refused, and never half applied."""
+        known = {entry.name for entry in self.inputs}
+        for transform in (*self.transforms, None):
+            if unknown := set(transform.columns if transform else self.scorer.features) - known:
+                raise ValueError(f"the model uses {listing(sorted(unknown))}, which is not among its inputs.")
+            if isinstance(transform, Indicators):
+                known |= {transform.name(name, level) for name, own in transform.columns.items() for level in own}
+        return self
 
     @property
     def columns(self) -> tuple[Input, ...]:
