@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from firthmodels import FirthLogisticRegression
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -155,6 +156,22 @@ def test_firths_fit_of_one_indicator_adds_half_to_each_cell():
     assert fit.coefficients[0] == pytest.approx(np.log(10.5 / 0.5 * 12.5 / 8.5), rel=1e-4)
     assert fit.p[0] < 0.01
     assert 0 < fit.interval[0][0] < fit.coefficients[0] < fit.interval[1][0]
+
+
+def test_firths_fit_equals_firthmodels():
+    x = np.column_stack([np.nan_to_num(gappy(3)[:, :2]), (np.arange(40) < 8) * Y])
+    fit, peer = fit_logistic(x, Y), FirthLogisticRegression(backend="numpy", max_iter=100).fit(x, Y)
+    assert_allclose([fit.intercept, *fit.coefficients], [peer.intercept_, *peer.coef_], atol=1e-3)
+    assert_allclose(fit.p, peer.lrt().lrt_pvalues_[:-1], atol=1e-6)
+    assert_allclose(np.transpose(fit.interval), peer.conf_int(method="pl")[:-1], atol=1e-3)
+
+
+@given(SEEDS)
+def test_firths_fit_survives_wild_and_nearly_collinear_columns(seed):
+    x = np.exp(3 * np.random.default_rng(seed).normal(size=(12, 3)) + 20 * Y[:12, None])
+    fit = fit_logistic(np.column_stack([x[:, :2], x[:, 0] + 1e-5 * x[:, 2]]), Y[:12])
+    assert fit.firth
+    assert np.isfinite([fit.coefficients[0], fit.standard_errors[0], fit.p[0]]).all()
 
 
 def test_a_perfect_predictor_keeps_a_tiny_p():

@@ -1,15 +1,14 @@
 """Logistic regression: maximum likelihood as in R's glm, or Firth's penalised fit where the classes separate."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc, expit, log_expit, ndtr
 
 from radstudy.stats.estimate import Z95, Floats
+from radstudy.stats.firth import Firth
 
 MOST_STEPS = 25
 COLLINEAR = 1e-7  # the share of a column's spread that the columns before it must leave unexplained
@@ -26,7 +25,7 @@ class LogisticFit:
     """Constant, or a combination of the columns before it."""
     deviance: float
     _spread: Floats
-    _firth: Any
+    _firth: Firth | None
 
     @property
     def firth(self) -> bool:
@@ -36,23 +35,19 @@ class LogisticFit:
     @cached_property
     def p(self) -> Floats:
         """Wald's test; under separation, where that has no power, the penalised likelihood-ratio test."""
-        wald = 2 * ndtr(-np.abs(self.coefficients / self.standard_errors))
-        if not self.firth:
-            return wald
-        with warnings.catch_warnings(action="ignore"):
-            profiled = _spaced(self._firth.lrt().lrt_pvalues_[:-1], self.collinear)
-        return np.where(np.isnan(profiled), wald, profiled)
+        if self._firth is None:
+            return 2 * ndtr(-np.abs(self.coefficients / self.standard_errors))
+        return _spaced([self._firth.p(j) for j in range(len(self._spread))], self.collinear)
 
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """The coefficients' low and high 95% limits: Wald's, or under separation the profile likelihood's."""
-        limits = self.coefficients + Z95 * np.outer([-1, 1], self.standard_errors)
-        if self.firth:
-            with warnings.catch_warnings(action="ignore"):
-                profiled = self._firth.conf_int(method="pl", max_iter=200)[:-1].T / self._spread
-            profiled = np.array([_spaced(limit, self.collinear) for limit in profiled])
-            limits = np.where(np.isnan(profiled), limits, profiled)
-        return limits[0], limits[1]
+        return self._limits(-1), self._limits(1)
+
+    def _limits(self, side: int) -> Floats:
+        if self._firth is None:
+            return self.coefficients + side * Z95 * self.standard_errors
+        return _spaced([self._firth.limit(j, side) / spread for j, spread in enumerate(self._spread)], self.collinear)
 
 
 def fit_logistic(values: ArrayLike, outcome: ArrayLike) -> LogisticFit:
@@ -67,8 +62,8 @@ def fit_logistic(values: ArrayLike, outcome: ArrayLike) -> LogisticFit:
     design = np.column_stack([(x[:, ~collinear] - centre) / spread, np.ones(len(y))])
     firth = None
     if (found := _maximum_likelihood(design, y)) is None:
-        firth = _fit_firth(design[:, :-1], y)
-        found = np.append(firth.coef_, firth.intercept_), firth.bse_
+        firth = Firth(design, y)
+        found = firth.weights, firth.standard_errors
     weights, errors = found
     slopes = weights[:-1] / spread
     return LogisticFit(
@@ -130,20 +125,11 @@ def _maximum_likelihood(design: Floats, y: Floats) -> tuple[Floats, Floats] | No
     return None
 
 
-def _fit_firth(standardised: Floats, y: Floats) -> Any:
-    from firthmodels import FirthLogisticRegression
-
-    # Its Numba backend would spend longer compiling than these small fits take.
-    model = FirthLogisticRegression(backend="numpy", max_iter=500, gtol=1e-6, xtol=1e-6)
-    with warnings.catch_warnings(action="ignore"):  # near the optimum, rounding can defeat its step halving
-        return model.fit(standardised, y)
-
-
 def _deviance(log_odds: Floats, y: Floats) -> float:
     return float(-2 * log_expit((2 * y - 1) * log_odds).sum())
 
 
-def _spaced(kept: Floats, collinear: NDArray[np.bool_], filler: float = np.nan) -> Floats:
+def _spaced(kept: ArrayLike, collinear: NDArray[np.bool_], filler: float = np.nan) -> Floats:
     result = np.full(len(collinear), filler)
     result[~collinear] = kept
     return result
