@@ -61,7 +61,20 @@ def align(region: Region, image: Image, source: str) -> Mask:
             f"{image.source}. Draw the region on this image."
         )
     z, y, x = aligned.start
-    return Mask(np.ascontiguousarray(aligned.inside), (z, y, x), source, notes)
+    mask = Mask(np.ascontiguousarray(aligned.inside), (z, y, x), source, notes)
+    refuse_gaps(mask, image)
+    return mask
+
+
+def refuse_gaps(mask: Mask, image: Image) -> None:
+    """Refuse a region on, or next to, a slice that the series lacks or has wrong."""
+    slices = mask.box[0]
+    for z, fault in image.gaps.items():
+        if slices.start - 1 <= z <= slices.stop:
+            raise InputError(
+                f"{image.source} has {fault}, and the region in {mask.source} touches it. "
+                "Export the whole series again, once, into an empty folder."
+            )
 
 
 def describe(grid: Geometry) -> str:
@@ -71,8 +84,8 @@ def describe(grid: Geometry) -> str:
 def outside_error(source: str, points: NDArray, image: Image, share: str = "") -> InputError:
     """`points` are the region's, in millimetres."""
     return InputError(
-        f"{source} lies {share}outside {image.source}. The region spans {_extent(points)}; the image spans "
-        f"{_extent(corners(image.geometry))}. Check that the mask was drawn on this image and saved with its position."
+        f"{source} lies {share}outside {image.source}. The region spans {extent(points)}; the image spans "
+        f"{extent(corners(image.geometry))}. Check that the mask was drawn on this image and saved with its position."
     )
 
 
@@ -80,7 +93,7 @@ def corners(grid: Geometry) -> NDArray:
     return (_CORNERS * grid.size - 0.5) @ grid.affine[:3, :3].T + grid.origin
 
 
-def _extent(points: NDArray) -> str:
+def extent(points: NDArray) -> str:
     sides = zip("xyz", points.min(axis=0), points.max(axis=0), strict=True)
     return ", ".join(f"{axis} {low:.1f} to {high:.1f}" for axis, low, high in sides) + " mm"
 

@@ -19,6 +19,7 @@ Label = int | str | None
 _MOST_LISTED = 130
 _MOST_LABELS = 5000
 _FEW_LABELS = 16
+_ROUNDING = 0.02  # a label map saved with a scale factor comes back this close to whole numbers
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,12 @@ class Choice:
     number: float
     name: str = ""
 
+    @property
+    def digits(self) -> str:
+        return f"{self.number:g}" if self.number % 1 else f"{self.number:.0f}"
+
     def __str__(self) -> str:
-        return f"{self.number:g} '{self.name}'" if self.name else f"{self.number:g}"
+        return f"{self.digits} '{self.name}'" if self.name else self.digits
 
 
 def choose(choices: Sequence[Choice], label: Label, source: str) -> list[int]:
@@ -66,7 +71,7 @@ def _matches(choices: Sequence[Choice], label: int | str) -> list[int]:
         for spelling in (str, _folded):
             if named := [i for i, choice in enumerate(choices) if spelling(choice.name) == spelling(text)]:
                 return named
-    return [i for i, choice in enumerate(choices) if text in (f"{choice.number:g}", str(float(choice.number)))]
+    return [i for i, choice in enumerate(choices) if text in (choice.digits, f"{choice.digits}.0")]
 
 
 def _folded(name: str) -> str:
@@ -95,10 +100,10 @@ def select(
 ) -> Region:
     """The labelled region of one volume."""
     values, start = _foreground(slabs, source)
+    if values.dtype.kind == "f" and values.max() > 0.5 and np.abs(values - np.rint(values)).max() < _ROUNDING:
+        values = np.rint(values)
     present = _labels_in(values, source)
     chosen = choose([Choice(value, (names or {}).get(value, "")) for value in present.tolist()], label, source)
-    if len(chosen) == len(present) == 1:
-        return Region(values != 0, start, grid)
     region = cut_out(np.logical_or.reduce([values == present[index] for index in chosen]), start, grid)
     assert region
     return region
@@ -159,11 +164,12 @@ def _labels_in(values: NDArray, source: str) -> NDArray:
     present = np.union1d(values[..., 0], values[..., 1:][changes])  # a run's first voxel stands for the run
     present = present[present != 0]
     speckled = np.count_nonzero(changes) > np.count_nonzero(values) / 2
-    fractional = bool((present % 1).any())
-    if len(present) > _MOST_LABELS or (len(present) > _FEW_LABELS and (speckled or fractional)):
+    measured = bool((present % 1).any() or present[0] < 0)
+    if len(present) > _MOST_LABELS or (len(present) > _FEW_LABELS and (speckled or measured)):
         raise InputError(
             f"{source} has {len(present):,} different values, from {present[0]:g} to {present[-1]:g}. This looks like "
-            "an image, not a mask. Check that the two are not swapped; a probability map needs a threshold first."
+            "an image, not a mask. Check that the two are not swapped. A probability map or an interpolated "
+            "mask needs a threshold first."
         )
     return present
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from radstudy.base.errors import InputError
 from radstudy.io import labels
-from radstudy.io.alignment import align, describe
+from radstudy.io.alignment import align, corners, describe, extent
 from radstudy.io.faults import Damaged, reading
 from radstudy.io.formats import open_stored
 from radstudy.io.formats.stored import Stored, checked_geometry
@@ -36,13 +36,10 @@ def read_mask(path: PathLike, image: Image, label: Label = None) -> Mask:
         if stored := open_stored(path):
             region = labels.read_region(stored, label, image.volume, str(path))
             region = replace(region, grid=_grid_of(stored, image, str(path)))
-            mask = align(region, image, str(path))
-        else:
-            from radstudy.io import dicom
+            return align(region, image, str(path))
+        from radstudy.io import dicom
 
-            mask = dicom.read_mask(path, image, label)
-    _refuse_gaps(mask, image)
-    return mask
+        return dicom.read_mask(path, image, label)
 
 
 def check_mask(path: PathLike, label: Label = None, volume: int | None = None) -> None:
@@ -101,33 +98,29 @@ def _grid_of(stored: Stored, image: Image, source: str) -> Geometry:
     grid, target = stored.geometry, image.geometry
     if grid == target:
         return grid
-    if not stored.placed and grid.size == target.size and image.is_2d:
+    if grid.size != target.size:
+        if stored.placed:
+            return grid
+        raise InputError(
+            f"{source} has {describe(grid)} and no position in the patient, but {image.source} has "
+            f"{describe(target)}. Save the mask at the size of its image."
+        )
+    if stored.placed and not _at_origin(grid):
+        return grid
+    ours, theirs = corners(grid), corners(target)
+    if np.allclose(ours, theirs, atol=0.05 * min(target.spacing)):
         return target
-    lost = grid.size == target.size and _at_origin(grid) and not _at_origin(target)
-    if lost or not (stored.placed or (_at_origin(target) and np.allclose(grid.spacing, target.spacing, rtol=1e-4))):
-        raise InputError(
-            f"{source} ({describe(grid)}) was saved without its position in the patient, so it cannot be laid on "
-            f"{image.source} ({describe(target)}). Open both in 3D Slicer or ITK-SNAP, check that the outline fits, "
-            "and save the mask as NIfTI or NRRD."
-        )
-    if not stored.placed and grid.size != target.size:
-        raise InputError(
-            f"{source} has {describe(grid)} and no position, but {image.source} has {describe(target)}. "
-            "Save the mask at the size of its image."
-        )
-    return grid
+    if (image.is_2d and not stored.placed) or (image.picture and grid.direction == target.direction):
+        return target
+    if stored.placed and np.allclose(np.sort(ours, axis=0), np.sort(theirs, axis=0), atol=0.1):  # merely flipped
+        return grid
+    raise InputError(
+        f"{source} seems to have been saved without its position in the patient: it spans {extent(ours)}, while "
+        f"{image.source} spans {extent(theirs)}. It would lie outside the image or in the wrong place. Open both "
+        "in 3D Slicer or ITK-SNAP, make the outline fit, and save the mask as NIfTI or NRRD."
+    )
 
 
 def _at_origin(grid: Geometry) -> bool:
     """Whether the position is the one that a program writes when it is given none."""
     return np.allclose(grid.origin, 0, atol=0.01) and np.allclose(np.abs(grid.direction), IDENTITY, atol=1e-3)
-
-
-def _refuse_gaps(mask: Mask, image: Image) -> None:
-    slices = mask.box[0]
-    for z, fault in image.gaps.items():
-        if slices.start - 1 <= z <= slices.stop:
-            raise InputError(
-                f"{image.source} has {fault}, and the region in {mask.source} touches it. "
-                "Export the whole series again, once, into an empty folder."
-            )

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, BinaryIO, cast
 
-from pydicom import Dataset
+from pydicom import Dataset, Sequence
 from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_sequence
-from pydicom.tag import BaseTag, Tag
+from pydicom.tag import Tag
 
 from radstudy.io.faults import Damaged, decoding
 
@@ -31,15 +31,24 @@ class Guarded:
     """A stream for pydicom, which would take a value that is cut short, and parse zeros as fields without end."""
 
     def __init__(self, stream: BinaryIO, effort: Effort) -> None:
-        self.seek, self.tell, self._read = stream.seek, stream.tell, stream.read
+        self._stream = stream
+        self._position = stream.tell()  # asking a file is a system call, and pydicom asks at every field
         self._effort = effort
         self._zeros = 0
 
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = self._stream.seek(offset, whence)
+        return self._position
+
     def read(self, count: int) -> bytes:
         self._effort.reads -= 1
-        if self._effort.reads < 0 or (count > 8 and count + self.tell() > _MOST_HEADER_BYTES):
+        if self._effort.reads < 0 or self._position + count > _MOST_HEADER_BYTES:
             raise Damaged("its header is larger than any real one")
-        data = self._read(count)
+        data = self._stream.read(count)
+        self._position += len(data)
         if len(data) < count and (data or count != 8):  # a file ends when the 8 bytes that start a field are absent
             raise Damaged("it ends too early")
         self._zeros = self._zeros + 1 if data == _ZEROS else 0
@@ -53,7 +62,9 @@ class Fields:
 
     def __init__(self, dataset: Dataset, effort: Effort) -> None:
         self.dataset = dataset
+        self._elements = {int(tag): element for tag, element in dataset.items()}  # unparsed, and quick to look up
         self._effort = effort
+        self._numbers: dict[str, list[float]] = {}
         self._sequences: dict[str, list[Fields]] = {}
 
     def text(self, keyword: str) -> str:
@@ -68,6 +79,8 @@ class Fields:
         words: list[Any]
         if kind in ("DS", "IS") and (raw := self._raw(tag)) is not None:  # ten times as fast as pydicom's objects
             words = raw.rstrip(b" \0").split(b"\\") if raw.strip(b" \0\\") else []
+        elif kind == "US" and (raw := self._raw(tag)) is not None and len(raw) == 2:
+            words = [int.from_bytes(raw, "little" if self.dataset.original_encoding[1] else "big")]
         else:
             words = [] if (value := self._value(tag)) is None else [value]
         try:
@@ -79,7 +92,9 @@ class Fields:
         return numbers
 
     def number(self, keyword: str, default: float = 0.0) -> float:
-        return (self.numbers(keyword, 1) or [default])[0]
+        if keyword not in self._numbers:
+            self._numbers[keyword] = self.numbers(keyword, 1)
+        return (self._numbers[keyword] or [default])[0]
 
     def integer(self, keyword: str, default: int = 0) -> int:
         return int(self.number(keyword, default))
@@ -92,31 +107,31 @@ class Fields:
         items = self._sequences[keyword]
         return [inner for item in items for inner in item.items(*deeper)] if deeper else items
 
-    def _sequence(self, tag: BaseTag) -> list[Dataset]:
-        element = self.dataset.get_item(tag, keep_deferred=True)
+    def _sequence(self, tag: int) -> list[Dataset]:
+        element = self._elements.get(tag)
         if element is None or not element.value:
             return []
         if not isinstance(element, RawDataElement):
-            return list(element.value) if element.VR == "SQ" else []
+            return list(cast(Sequence, element.value)) if element.VR == "SQ" else []
         stream = cast(BinaryIO, Guarded(io.BytesIO(element.value), self._effort))
         implicit = element.is_implicit_VR or element.VR == "UN"
         with decoding():
             encoding = self.dataset.original_character_set
             return list(read_sequence(stream, implicit, element.is_little_endian, element.length, encoding))
 
-    def _raw(self, tag: BaseTag) -> bytes | None:
-        element = self.dataset.get_item(tag, keep_deferred=True)
+    def _raw(self, tag: int) -> bytes | None:
+        element = self._elements.get(tag)
         if element is None:
             return b""
         return element.value or b"" if isinstance(element, RawDataElement) else None
 
-    def _value(self, tag: BaseTag) -> Any:
-        if tag not in self.dataset:
+    def _value(self, tag: int) -> Any:
+        if tag not in self._elements:
             return None
         with decoding():
             return self.dataset[tag].value
 
 
 @cache
-def _entry(keyword: str) -> tuple[BaseTag, str]:
-    return Tag(keyword), dictionary_VR(keyword)
+def _entry(keyword: str) -> tuple[int, str]:
+    return int(Tag(keyword)), dictionary_VR(keyword)

@@ -14,7 +14,7 @@ from radstudy.base.errors import InputError
 from radstudy.io.faults import MOST_BYTES, decoding
 
 MOST_FILES = 50_000
-MOST_PACKED_BYTES = 512 << 20  # of one file that must be inflated in memory
+MOST_PACKED_BYTES = 256 << 20  # of one file that must be inflated in memory
 _MOST_SHRINKAGE = 100  # scans shrink about threefold
 _SMALL_ZIP_BYTES = 64 << 20
 

@@ -15,11 +15,12 @@ from pydicom.filereader import read_dataset
 from radstudy.io.dicom.fields import Effort, Fields, Guarded
 from radstudy.io.dicom.folder import MOST_PACKED_BYTES, Member
 from radstudy.io.dicom.pixels import decode_frames
-from radstudy.io.faults import Damaged, check_size, decoding, reading
+from radstudy.io.faults import MOST_BYTES, Damaged, check_size, decoding, reading
 
 _PIXEL_TAGS = frozenset((0x7FE00008, 0x7FE00009, 0x7FE00010))  # float, double, integer
 _BARE_STARTS = (b"\x02\x00", b"\x08\x00")  # the first group of a file that has no preamble
 _UNDEFINED_LENGTH = 0xFFFFFFFF
+_END_OF_FRAGMENTS = b"\xfe\xff\xdd\xe0\0\0\0\0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +55,15 @@ class Instance:
             stream = _body(file, self.syntax, self.body_start)
             end = stream.seek(0, io.SEEK_END)
             stream.seek(self.pixel_start)
-            layout = struct.Struct(
-                ("<" if self.fields.dataset.original_encoding[1] else ">")
-                + ("HHI" if self.fields.dataset.original_encoding[0] else "HH4xI")
-            )
+            implicit, little = self.fields.dataset.original_encoding
+            layout = struct.Struct(("<" if little else ">") + ("HHI" if implicit else "HH4xI"))
             if len(head := stream.read(layout.size)) < layout.size:
                 raise Damaged("it has no pixels")
             _, element, length = layout.unpack(head)
-            if length != _UNDEFINED_LENGTH and length > end - stream.tell():
-                raise Damaged("it ends too early")
-            return element, stream.read(min(length, end - stream.tell()))
+            data = stream.read(min(length, end - stream.tell(), MOST_BYTES))
+        if not (data.rfind(_END_OF_FRAGMENTS) >= 0 if length == _UNDEFINED_LENGTH else len(data) == length):
+            raise Damaged("it ends too early")
+        return element, data
 
 
 def read_instance(member: Member) -> Instance | None:
@@ -84,17 +84,21 @@ def read_instance(member: Member) -> Instance | None:
 def _parse(member: Member, file: BinaryIO) -> Instance:
     effort = Effort()
     with decoding():
-        meta = read_dataset(_guarded(file, effort), False, True, stop_when=lambda tag, *_: tag >> 16 != 2)
-        syntax = uid.UID(Fields(meta, effort).text("TransferSyntaxUID") or uid.ImplicitVRLittleEndian)
+        meta = Fields(read_dataset(_guarded(file, effort), False, True, stop_when=_past_meta), effort)
+        syntax = uid.UID(meta.text("TransferSyntaxUID") or uid.ImplicitVRLittleEndian)
         body_start = file.tell()
         stream = _body(file, syntax, body_start)
         implicit, little = syntax == uid.ImplicitVRLittleEndian, syntax != uid.ExplicitVRBigEndian
         dataset = read_dataset(_guarded(stream, effort), implicit, little, stop_when=_at_pixels)
-        kind = uid.UID(Fields(meta, effort).text("MediaStorageSOPClassUID"))
+        kind = uid.UID(meta.text("MediaStorageSOPClassUID"))
     fields = Fields(dataset, effort)
     if not dataset or ("Image Storage" in kind.name and not fields.integer("Rows")):
         raise Damaged("its header ends too early")
     return Instance(member, fields, syntax, fields.text("Modality"), body_start, stream.tell())
+
+
+def _past_meta(tag: int, _kind: str | None, _length: int) -> bool:
+    return tag >> 16 != 2
 
 
 def _at_pixels(tag: int, _kind: str | None, _length: int) -> bool:

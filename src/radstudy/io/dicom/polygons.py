@@ -11,9 +11,9 @@ _HOLE_SHARE = 0.9  # of an outline that must lie inside larger ones for it to be
 
 def fill_outlines(outlines: list[NDArray], shape: tuple[int, int], exclusive: bool) -> NDArray[np.bool_]:
     """An outline inside another is a hole, and one inside a hole an island. Outlines that merely overlap are joined."""
-    distinct = {outline.tobytes(): outline for outline in outlines}.values()
+    distinct = {(repr(box), filled.tobytes()): (box, filled) for box, filled in map(_fill, outlines)}.values()
     inside = np.zeros(shape, bool)
-    for box, filled in sorted(map(_fill, distinct), key=lambda piece: -np.count_nonzero(piece[1])):
+    for box, filled in sorted(distinct, key=lambda piece: -np.count_nonzero(piece[1])):
         if exclusive:
             inside[box] ^= filled
         elif np.count_nonzero(inside[box] & filled) >= _HOLE_SHARE * np.count_nonzero(filled):

@@ -15,7 +15,7 @@ from radstudy.io.dicom.stack import Stack, stack_frames
 from radstudy.io.faults import Damaged, check_size, reading
 from radstudy.io.volume import Image
 
-_INTEGER_TYPES = (np.uint8, np.uint16, np.int16, np.int32)
+_INTEGER_TYPES = (np.uint8, np.uint16, np.int16, np.uint32, np.int32)
 
 
 def read_scan(series: Chosen, volume: int | None, source: str) -> Image:
@@ -44,6 +44,8 @@ def _notes(stack: Stack, uptake: Uptake | None, source: str) -> list[str]:
     notes = [uptake.note] if uptake else []
     if not first.spacing:
         notes.append(f"{source} gives no pixel size, so each pixel counts as 1 mm.")
+    if first.instance.fields.text("LossyImageCompression") == "01":
+        notes.append(f"{source} has been through lossy compression, which changes texture.")
     if _is_inverted(first.instance):
         notes.append(f"{source} is stored with white as its lowest value (MONOCHROME1), and was inverted.")
     if stack.gaps:

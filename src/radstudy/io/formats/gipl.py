@@ -22,4 +22,5 @@ def open_file(path: Path) -> Stored:
         raise Damaged("it does not begin as a GIPL file does")
     size = (nx, ny, nz or 1)
     voxels = Voxels(path, np.dtype(_TYPES[code]), size, packing, skip=_HEADER.size, volumes=volumes or 1)
-    return Stored(checked_geometry(size, (dx, dy, dz or 1), origin, np.eye(3)), voxels.slabs, (path,), voxels.volumes)
+    geometry = checked_geometry(size, (dx, dy, dz or 1), origin, np.eye(3))
+    return Stored(geometry, voxels.slabs, (path,), voxels.volumes, placed=False)

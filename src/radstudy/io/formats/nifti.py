@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from radstudy.base.errors import InputError
 from radstudy.io.faults import MOST_HEADER_BYTES, Damaged
 from radstudy.io.formats.stored import Segment, Stored, checked_geometry, skew
 from radstudy.io.formats.voxels import Voxels, packing_of, read_exactly, unpacked
+
+Order = Literal["little", "big"]
 
 # nibabel knows these layouts too, but importing it imports pydicom, which takes longer than reading a scan.
 _FIELDS = {  # name: its type and offset in NIfTI-1, then in NIfTI-2
@@ -29,13 +31,7 @@ _FIELDS = {  # name: its type and offset in NIfTI-1, then in NIfTI-2
     "srow": (("12f4", 280), ("12f8", 400)),
     "magic": (("S3", 344), ("S3", 4)),
 }
-_LAYOUTS = {  # by the first four bytes, which give the header's length and so its version and byte order
-    np.array(length, order + "i4").tobytes(): np.dtype(
-        {name: at[version] for name, at in _FIELDS.items()}
-    ).newbyteorder(order)
-    for version, length in enumerate((348, 540))
-    for order in "<>"
-}
+_VERSIONS = {348: 0, 540: 1}  # by the header's length, which its first four bytes give
 _TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8", 256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
 _COLOURS = {128: 3, 2304: 4}
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
@@ -48,18 +44,14 @@ def open_file(path: Path) -> Stored:
     header_path, data_path = _pair(path)
     packing = packing_of(header_path)
     with unpacked(header_path, packing) as stream:
-        head = read_exactly(stream, 348)
-        if head[:4] not in _LAYOUTS:
-            raise Damaged("it does not begin as a NIfTI or Analyze file does")
-        head += stream.read(540 - 348)
-    header = _parse(head)
+        header, order = _read_header(stream)
     size, volumes = _size(header["dim"])
     single = header_path == data_path
     if not (348 if single else 0) <= header["vox_offset"] <= MOST_HEADER_BYTES:
         raise Damaged(f"its header puts the voxels at byte {header['vox_offset']}")
     voxels = Voxels(
         data_path,
-        _number_type(path, header["datatype"]).newbyteorder("<" if head[0] else ">"),
+        _number_type(path, header["datatype"]).newbyteorder(order),
         size,
         packing if single else packing_of(data_path),
         skip=int(header["vox_offset"]),
@@ -117,12 +109,20 @@ def _pair(path: Path) -> tuple[Path, Path]:
     return (path, partner) if other == "img" else (partner, path)
 
 
-def _parse(head: bytes) -> dict[str, Any]:
-    layout = _LAYOUTS[head[:4]]
-    if len(head) < layout.itemsize:
-        raise Damaged("it ends too early")
-    record = np.frombuffer(head, layout, count=1)[0]
-    return {name: record[name].tolist() for name in _FIELDS}
+def _read_header(stream: BinaryIO) -> tuple[dict[str, Any], Order]:
+    start = read_exactly(stream, 4)
+    order: Order = "little" if start[0] else "big"
+    length = int.from_bytes(start, order)
+    if length not in _VERSIONS:
+        raise Damaged("it does not begin as a NIfTI or Analyze file does")
+    record = np.frombuffer(start + read_exactly(stream, length - 4), _layout(_VERSIONS[length], order), count=1)[0]
+    return {name: record[name].tolist() for name in _FIELDS}, order
+
+
+@cache
+def _layout(version: int, order: Order) -> np.dtype:
+    formats, offsets = zip(*(places[version] for places in _FIELDS.values()), strict=True)
+    return np.dtype({"names": list(_FIELDS), "formats": formats, "offsets": offsets}).newbyteorder(order)
 
 
 def _size(dim: list[int]) -> tuple[tuple[int, int, int], int]:
@@ -172,7 +172,7 @@ def _scaled_slabs(voxels: Voxels, slope: float, intercept: float, volume: int) -
     intercept = intercept if math.isfinite(intercept) else 0.0
     if (slope == 1 and abs(intercept) <= _EPSILON) or voxels.colours > 1:
         return voxels.slabs(volume)
-    scaled = np.float64 if voxels.dtype.str[1:] == "f8" else np.float32
+    scaled = "f8" if voxels.dtype.str[1:] == "f8" else "f4"
     return ((slab.astype(scaled) * np.float64(slope) + intercept).astype(scaled) for slab in voxels.slabs(volume))
 
 

@@ -66,7 +66,8 @@ def open_file(path: Path) -> Stored:
     )
     header.choice("lineskip", {"0": 0}, "0")
     affine = _affine(header, len(sizes), spatial)
-    geometry = checked_geometry(voxels.size, np.linalg.norm(affine[:, :3], axis=0), affine[:, 3], affine[:, :3])
+    spacing = np.linalg.norm(affine[:, :3], axis=0)
+    geometry = checked_geometry(voxels.size, spacing, affine[:, 3], affine[:, :3] * (1 / spacing))  # rounds as ITK does
     files = tuple(dict.fromkeys((path, data_path)))
     return Stored(
         geometry,

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,11 +18,12 @@ from radstudy.io.volume import Geometry
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
+_FORMATS = ("PNG", "BMP", "JPEG", "TIFF")
 _PLAIN_MODES = ("L", "I", "F", "I;16", "I;16B", "RGB", "RGBA")
 
 
 def open_file(path: Path) -> Stored:
-    with decoding(), _opened(path) as picture:
+    with _opened(path) as picture:
         size, pages = (*picture.size, 1), getattr(picture, "n_frames", 1)
         picture.verify()  # PNG's checksums, which decoding skips
     check_size(path, size, 4)
@@ -30,15 +32,17 @@ def open_file(path: Path) -> Stored:
     return Stored(Geometry(size, (1.0, 1.0, 1.0)), partial(_slabs, path), (path,), placed=False, picture=True)
 
 
-def _opened(path: Path) -> "ImageFile":
+@contextmanager
+def _opened(path: Path) -> Iterator["ImageFile"]:
     from PIL import Image
 
-    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # our limit is lower
-        return Image.open(path, formats=("PNG", "BMP", "JPEG", "TIFF"))
+    # Pillow warns of odd metadata, which is not used, and of large pictures, for which our limit is lower.
+    with decoding(), warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as picture:
+        yield picture
 
 
 def _slabs(path: Path, _volume: int) -> Iterator[NDArray]:
-    with decoding(), _opened(path) as picture:
+    with _opened(path) as picture:
         if picture.mode in _PLAIN_MODES:
             pixels = np.asarray(picture)
         else:

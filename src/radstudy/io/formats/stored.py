@@ -43,6 +43,7 @@ def checked_geometry(size: Sequence[int], spacing: ArrayLike, origin: ArrayLike,
     lengths = np.linalg.norm(columns, axis=0)
     if not all(0 < length < math.inf for length in lengths.tolist()) or not np.abs(corner).max() < 1e9:
         raise Damaged("its position or orientation is not a usable number")
+    lengths[np.abs(lengths - 1) < 1e-12] = 1  # leave unit vectors as they are, to the last bit
     direction = columns / lengths * np.sign(steps)
     if abs(np.linalg.det(direction)) < 0.1:
         raise Damaged("its axes do not span a volume")
