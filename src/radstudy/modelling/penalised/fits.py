@@ -49,6 +49,7 @@ STATE = np.dtype(
         ("position", "i8"),  # on the grid of penalties
         ("ended", "i8"),
         ("penalty", "f8"),
+        ("fall", "f8"),  # from the penalty before
         ("ratio", "f8"),  # of each penalty to the one before
         ("ridge_unit", "f8"),  # glmnet standardises a Gaussian outcome, which divides the ridge penalty by its SD
         ("drift", "f8"),  # how far the residuals have moved in all
@@ -60,6 +61,12 @@ STATE = np.dtype(
 
 def padded(rows: int, block: int = BLOCK) -> int:
     return -(-rows // block) * block
+
+
+def _aligned(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(math.prod(shape) + 7)
+    return memory[-memory.ctypes.data % 64 // 8 :][: len(memory) - 7].reshape(shape)
 
 
 class Problem(NamedTuple):
@@ -87,16 +94,16 @@ class Fits(NamedTuple):
     def allocate(cls, rows: int, columns: int, folds: int, terms: int) -> Self:
         fits, rows = folds + 1, padded(rows)
         return cls(
-            x=np.zeros((1, columns + 1, rows)),
-            y=np.zeros(rows),
+            x=_aligned(1, columns + 1, rows),
+            y=_aligned(rows),
             state=np.zeros(fits, STATE),
             columns=np.zeros((fits, columns + 1), COLUMN),
             terms=np.zeros((fits, terms + 1), TERM),
             factor=np.empty((fits, terms + 1, terms + 1)),
-            weight=np.zeros((fits, rows)),
-            residual=np.zeros((fits, rows)),
-            curvature=np.zeros((fits, rows)),
-            row_work=np.zeros(rows),
+            weight=_aligned(fits, rows),
+            residual=_aligned(fits, rows),
+            curvature=_aligned(fits, rows),
+            row_work=_aligned(rows),
             term_work=np.zeros((2, terms + 1)),
         )
 
@@ -125,7 +132,7 @@ def load(fits: Fits, problem: Problem, values: Floats, outcome: Floats, fold: Ro
         for i in range(len(fits.y)):
             fits.weight[f, i] = 1 / state.seen if i < rows and not state.start <= i < state.stop else 0.0
         _fit_intercept(fits, f, problem.binomial)
-        state.penalty = _standardise(fits, f) / max(problem.mixing, 1e-3)
+        state.penalty = state.fall = _standardise(fits, f) / max(problem.mixing, 1e-3)
         smallest = problem.smallest or (1e-2 if state.seen < width - 1 else 1e-4)
         state.ratio = smallest ** (1 / (PENALTIES - 1))
         state.ended = state.penalty < 1e-12  # one class, or no column that bears on the outcome

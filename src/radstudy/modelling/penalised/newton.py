@@ -17,13 +17,15 @@ from radstudy.modelling.penalised.fits import BLOCK, PENALTIES, Fits, Problem, R
 from radstudy.modelling.table import Floats
 
 SOLVED, STUCK, FULL = 0, 1, -1
+_ROUGH_TOLERANCE, _ROUGH_STRIDE = 3e-5, 3
 
 
 class Search(NamedTuple):
     deviance: bool  # the measure of held-out error: the deviance, or else the squared error
-    patience: int  # stop this many penalties after the least error
+    patience: float  # stop once (error / least error - 1) * (penalties since the least) exceeds this
     tolerance: float  # Newton's method stops at a step that gains less than this
     fold_tolerance: float
+    skim: float  # while error / least error - 1 exceeds this, precision is wasted: go fast and roughly
 
 
 class Trail(NamedTuple):
@@ -31,13 +33,13 @@ class Trail(NamedTuple):
 
     penalties: Floats
     coefficients: Floats  # [penalty, column] of fit 0, for standardised columns; the intercept comes first
-    errors: Floats  # [penalty, fold], summed over the fold's rows
+    errors: Floats  # [penalty, fit], summed over the rows that the fit leaves out
     held_out: Floats  # [2, row]: each row's score from the fit without it, at that fit's last two penalties
 
     @classmethod
     def allocate(cls, fits: Fits) -> Self:
         count, width = fits.columns.shape
-        shapes = PENALTIES, (PENALTIES, width), (PENALTIES, count - 1), (2, len(fits.y))
+        shapes = PENALTIES, (PENALTIES, width), (PENALTIES, count), (2, len(fits.y))
         return cls(*(np.zeros(shape) for shape in shapes))
 
 
@@ -62,33 +64,40 @@ class _Fit(NamedTuple):
 def walk(fits: Fits, problem: Problem, search: Search, trail: Trail) -> int:
     """Fill the trail from freshly loaded fits. Return how many penalties it holds, or FULL if terms ran out of room."""
     whole = fits.state[0]
-    least, best = math.inf, 0
+    least, best, error = math.inf, 0, 0.0
     for position in range(PENALTIES):
-        if position and _advance(fits, 0, problem, search.tolerance) == FULL:
-            return FULL
-        if whole.position < position:
-            return position
-        trail.penalties[position] = whole.penalty
-        for j in range(whole.width):
-            trail.coefficients[position, j] = 0.0
-        for a in range(whole.size):
-            trail.coefficients[position, fits.terms[0, a].column] = fits.terms[0, a].value
+        far = error > least * (1 + search.skim)
         error = 0.0
-        for f in range(1, len(fits.state)):
+        for f in range(len(fits.state)):
             state = fits.state[f]
+            tolerance = _ROUGH_TOLERANCE if far else search.fold_tolerance if f else search.tolerance
+            stride = _ROUGH_STRIDE if far and f else 1
             if position == 0:
                 _score_held_out(fits, f, trail.held_out)
-            while state.penalty > whole.penalty and not state.ended:
-                if _advance(fits, f, problem, search.fold_tolerance) == FULL:
+            while not state.ended and (state.penalty > whole.penalty if f else state.position < position):
+                if _advance(fits, f, problem, stride, tolerance) == FULL:
                     return FULL
                 _score_held_out(fits, f, trail.held_out)
-            trail.errors[position, f - 1] = _held_out_error(fits, f, trail.held_out, problem, search)
-            error += trail.errors[position, f - 1]
+            if whole.position < position:
+                return position
+            trail.errors[position, f] = _held_out_error(fits, f, trail.held_out, problem, search)
+            error += trail.errors[position, f]
+        _record(fits, trail, position)
         if error < least:
             least, best = error, position
-        if position - best >= search.patience:
+        if (error - least) * (position - best) > search.patience * least:
             return position + 1
     return PENALTIES
+
+
+@inner
+def _record(fits: Fits, trail: Trail, position: int) -> None:
+    whole = fits.state[0]
+    trail.penalties[position] = whole.penalty
+    for j in range(whole.width):
+        trail.coefficients[position, j] = 0.0
+    for a in range(whole.size):
+        trail.coefficients[position, fits.terms[0, a].column] = fits.terms[0, a].value
 
 
 @inner
@@ -109,7 +118,7 @@ def _score_held_out(fits: Fits, f: int, scores: Floats) -> None:
 def _held_out_error(fits: Fits, f: int, scores: Floats, problem: Problem, search: Search) -> float:
     """As in cv.glmnet, a fold has its own penalties, and its scores are interpolated to fit 0's."""
     state = fits.state[f]
-    back = max(fits.state[0].penalty / state.penalty - 1, 0.0) / (1 / state.ratio - 1) if state.position else 0.0
+    back = max(fits.state[0].penalty - state.penalty, 0.0) / state.fall if state.position else 0.0
     error = 0.0
     for i in range(state.start, state.stop):
         score = scores[1, i] + back * (scores[0, i] - scores[1, i])
@@ -124,18 +133,18 @@ def _held_out_error(fits: Fits, f: int, scores: Floats, problem: Problem, search
 
 
 @inner
-def _advance(fits: Fits, f: int, problem: Problem, tolerance: float) -> int:
-    """Move a fit to its next penalty, unless its path has ended, and end the path where glmnet would."""
+def _advance(fits: Fits, f: int, problem: Problem, stride: int, tolerance: float) -> int:
+    """Move a fit `stride` penalties on, and end the path where glmnet would."""
     state = fits.state[f]
-    if state.ended:
-        return SOLVED
+    penalty, before = state.penalty, state.loss
+    for _ in range(min(stride, PENALTIES - 1 - state.position)):
+        state.penalty *= state.ratio
+        state.position += 1
+    reach, state.fall = (penalty - state.penalty) / state.fall, penalty - state.penalty
     for a in range(state.size):  # the path is nearly straight, so the last two solutions point at the next
         term = fits.terms[f, a]
-        ahead = term.value + state.ratio * (term.value - term.previous)
+        ahead = term.value + reach * (term.value - term.previous)
         term.previous, term.value = term.value, ahead if ahead * term.sign >= 0 else 0.0
-    before = state.loss
-    state.penalty *= state.ratio
-    state.position += 1
     outcome = solve(fits, f, problem, state.penalty, tolerance)
     explained, gained = 1 - state.loss / state.null_loss, (before - state.loss) / state.null_loss
     flat = gained < (1e-5 if problem.binomial else 1e-5 * explained)
@@ -169,7 +178,7 @@ def solve(fits: Fits, f: int, problem: Problem, penalty: float, tolerance: float
         overshot, last = objective > last + 1e-12, objective
         if overshot:  # more curvature shortens the steps; with 1/4, the logistic's most, none can overshoot
             damping = min(4 * damping + 1e-4, 0.25)
-        if overshot or state.age > 2 + state.size // 2:  # so rebuilding never costs more than iterating
+        if overshot or state.age > 4 + state.size:  # so rebuilding never costs more than iterating
             _refactor(fit, problem.binomial, damping, l2)
         state.age += 1
         for a in range(state.size):
@@ -213,7 +222,7 @@ def _update_residuals(fit: _Fit, binomial: bool) -> float:
 
 @inner
 def _logistic(score: float) -> float:
-    """1 / (1 + exp(-score)) within 1e-12, with no call to exp, which would keep a loop from using vectors.
+    """1 / (1 + exp(-score)) within 1e-10, with no call to exp, which would keep a loop from using vectors.
 
     exp(t) is nearly (even + odd) / (even - odd), its Padé approximant, and exp(score) is exp(score / 16) ^ 16.
     """
@@ -296,7 +305,7 @@ def _admit(fit: _Fit, l1: float, l2: float) -> bool:
     No gradient can have changed by more than the residuals have (Cauchy-Schwarz), so most need no second look.
     """
     state = fit.state
-    for j in range(state.width):
+    for j in range(np.uintp(state.width)):
         column = fit.columns[j]
         if column.bound + state.drift <= l1:
             continue
@@ -322,7 +331,7 @@ def _descend(fit: _Fit) -> float:
     """Take the Newton step, dropping each term that reaches zero on the way. Return the gain that it predicts."""
     step, reduced, gain = fit.step, fit.reduced, 0.0
     while True:
-        size, length, blocker, squares = fit.state.size, 1.0, 0, 0.0
+        size, length, blocker, squares = fit.state.size, 1.0, np.intp(0), 0.0
         for a in range(size):
             step[a] = reduced[a]
             squares += reduced[a] * reduced[a]

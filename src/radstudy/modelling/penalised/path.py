@@ -1,12 +1,13 @@
 """A whole path with its cross-validation: what glmnet and cv.glmnet give."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radstudy.modelling.penalised.fits import PENALTIES, Problem
+from radstudy.modelling.penalised.fits import Problem
 from radstudy.modelling.penalised.newton import Search
 from radstudy.modelling.penalised.solver import Solver
 from radstudy.modelling.table import Floats, Rows
@@ -40,15 +41,15 @@ def cross_validate(
     family: Family = "binomial",
     measure: Measure = "deviance",
     smallest: float | None = None,
-    patience: int = PENALTIES,
+    patience: float = math.inf,
 ) -> Path:
     """Fit `x[row, column]` to a 0/1 outcome at each penalty, with all rows and without each of two or more folds.
 
-    `mixing` and `smallest` are glmnet's alpha and lambda.min.ratio. The path stops `patience` penalties after the best.
+    `mixing` and `smallest` are glmnet's alpha and lambda.min.ratio. For `patience`, see `Search`.
     """
     _, fold, sizes = np.unique(folds, return_inverse=True, return_counts=True)
     problem = Problem(family == "binomial", float(mixing), float(smallest or 0))
-    search = Search(measure == "deviance", patience, tolerance=1e-15, fold_tolerance=1e-8)
+    search = Search(measure == "deviance", float(patience), tolerance=1e-15, fold_tolerance=1e-8, skim=math.inf)
     solver = Solver(problem, search, *x.shape, len(sizes))
     values = np.array(x.T, dtype=np.float64, order="C")
     count = solver.walk(values, np.array(outcome, dtype=np.float64), fold, np.ones(len(values), dtype=bool))
@@ -57,7 +58,7 @@ def cross_validate(
     standardised = trail.coefficients[:count, 1:]
     slopes = standardised * columns["scale"]
     intercepts = trail.coefficients[:count, 0] - slopes @ columns["centre"]
-    by_fold = trail.errors[:count] / sizes
+    by_fold = trail.errors[:count, 1:] / sizes
     error = np.average(by_fold, axis=1, weights=sizes)
     variance = np.average((by_fold - error[:, None]) ** 2, axis=1, weights=sizes) / max(len(sizes) - 1, 1)
     return Path(trail.penalties[:count], standardised, slopes, intercepts, error, np.sqrt(variance))
@@ -71,7 +72,8 @@ def best_lassos(
     `folds[fit, row]` is -1 for a row that takes no part, and `use[fit, column]` marks the columns that do.
     """
     widths = use.sum(axis=1)
-    search = Search(measure == "deviance", PENALTIES if whole_path else 25, tolerance=1e-7, fold_tolerance=1e-6)
+    patience, skim = (math.inf, math.inf) if whole_path else (1.0, 0.01)
+    search = Search(measure == "deviance", patience, tolerance=1e-7, fold_tolerance=3e-7, skim=skim)
     shape = (folds >= 0).sum(axis=1).max(), widths.max(), folds.max() + 1
     solver = Solver(Problem(family == "binomial", 1.0, 0.0), search, *shape)
     values, y, slopes = np.array(x.T, dtype=np.float64, order="C"), outcome.astype(np.float64), np.zeros(use.shape)

@@ -1,10 +1,11 @@
 """The settings that the penalised learners and the lasso step share."""
 
+import math
+
 from pydantic import Field
 
 from radstudy.base.settings import Record
 from radstudy.modelling.evidence import PenaltyPath
-from radstudy.modelling.penalised.fits import PENALTIES
 from radstudy.modelling.penalised.path import Family, Measure, Path, Rule, cross_validate
 from radstudy.modelling.table import Training
 
@@ -41,7 +42,7 @@ class PenaltyTuning(Record):
         """The path for a numeric table with no gap, and the evidence, which holds the choice."""
         x, folds, mixing = training.table.values, training.folds(self.folds, "penalty"), self.mixing
         terms = min(x.shape) if mixing == 1 else x.shape[1]
-        patience = 15 if mixing and terms > _MOST_TERMS else PENALTIES
+        patience = min(1.5, 300 / len(x)) if mixing and terms > _MOST_TERMS else math.inf
         path = cross_validate(x, training.outcome, folds, mixing, self.family, self.measure, self.smallest, patience)
         evidence = PenaltyPath(
             method=self.method,
