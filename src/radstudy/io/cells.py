@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import SchemaValidator, core_schema
 
 from radstudy.base.errors import InputError
 from radstudy.io.table_options import TableOptions
@@ -38,6 +38,12 @@ _GROUPED = re.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)(?:(?!(?P=mark))[.,](?P<part>\d+))?"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # a decimal in one country and a thousand in another
+# As exact as `float`, and several times as fast on full-precision numbers, which is most of reading a wide table.
+_FLOATS = SchemaValidator(
+    core_schema.list_schema(
+        core_schema.with_default_schema(core_schema.float_schema(), default=math.nan, on_error="default")
+    )
+)
 
 
 def tidy(text: str) -> str:
@@ -52,6 +58,8 @@ def folded(text: str) -> str:
 def level_key(text: str) -> str:
     """Equal for spellings of one level: "Male" and "male ", or "1" and "1.0"."""
     key = folded(text)
+    if key.endswith(".") and key[-2:-1].isalpha() and key.count(".") == 1:
+        return key[:-1]
     if number := re.fullmatch(r"(-?)0*(\d+?)(?:[.,](?:0{1,2}|0{4,})|[.,](\d*[1-9])0*)?", key):
         return f"{number[1]}{number[2]}" + (f".{number[3]}" if number[3] else "")
     return key
@@ -142,24 +150,22 @@ class Cells:
     @cached_property
     def _read(self) -> Numbers:
         joined = "\0".join(self.texts)
-        marks = {origin.options.decimal for origin in self.origins} if "." in joined or "," in joined else set()
-        # Most columns hold only bare numbers, which NumPy converts far faster than `_parse` does.
-        if "_" not in joined and not ("," in marks and "." in joined):
-            texts = joined.replace(",", ".").split("\0") if marks == {","} else self.texts
-            with suppress(ValueError):
-                values = np.array([text or "nan" for text in texts], dtype=np.float64)
-                if not np.isinf(values).any():
-                    return Numbers(values)
-        return self._read_each(decimal_marks(f"\0{joined}\0"))
-
-    def _read_each(self, marks: list[str]) -> Numbers:
-        values = np.full(len(self.texts), np.nan)
+        values = np.array(_bare_numbers(joined, {origin.options.decimal for origin in self.origins}))
         rows: dict[str, list[int]] = {kind: [] for kind in ("plain", *Numbers._fields[1:])}
-        for row, (text, origin) in enumerate(zip(self.texts, self.origins, strict=True)):
-            if text:
-                values[row], kind = _parse(text, origin.options.decimal, marks)
+        if others := [row for row in np.flatnonzero(~np.isfinite(values)).tolist() if self.texts[row]]:
+            marks = decimal_marks(f"\0{joined}\0")
+            for row in others:
+                values[row], kind = _parse(self.texts[row], self.origins[row].options.decimal, marks)
                 rows[kind].append(row)
         return Numbers(values, *(tuple(rows[kind]) for kind in Numbers._fields[1:]))
+
+
+def _bare_numbers(joined: str, decimals: set[str | None]) -> list[float]:
+    """The cells that need no interpreting, and NaN for the others."""
+    joined = joined.replace("_", "?")
+    if "," in decimals:
+        joined = joined.replace(".", "?").replace(",", "." if len(decimals) == 1 else "?")
+    return _FLOATS.validate_python(joined.split("\0"))
 
 
 def _parse(text: str, decimal: str | None, column_marks: list[str]) -> tuple[float, str]:

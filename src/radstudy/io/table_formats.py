@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,14 @@ from radstudy.base.errors import InputError, suggestion
 from radstudy.io.table_options import TableOptions
 
 MAX_BYTES = 2**30  # of a file once unpacked
-MAX_CELLS = 50_000_000
+MAX_CELLS = 40_000_000
+MAX_ROWS = 2**20  # as in Excel
+MAX_COLUMNS = 50_000
 
 _DELIMITERS = "\t;,|"
-_SAMPLE = 2**21
+_LONGEST_LINE = 100 * MAX_COLUMNS
+_DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*><(?:v|is|f)\b')
 _THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -52,7 +57,8 @@ def open_grid(path: Path, options: TableOptions) -> Grid:
 
 def too_large(source: str) -> InputError:
     return InputError(
-        f"{source} is larger than a table may be ({MAX_BYTES >> 30} GiB unpacked, {MAX_CELLS:,} cells). "
+        f"{source} is larger than a table may be ({MAX_BYTES >> 30} GiB unpacked, {MAX_ROWS:,} rows, "
+        f"{MAX_COLUMNS:,} columns, {MAX_CELLS:,} cells). "
         "Remove the rows and columns that the study does not need, and any stray cell far from the others."
     )
 
@@ -81,13 +87,12 @@ def _text_rows(data: bytes, encoding: str | None, source: str) -> Iterator[list[
         raise _damaged(source, "it is neither text nor a workbook")
     number = 0
     try:
-        sample = io.TextIOWrapper(io.BytesIO(data), encoding, newline="").read(_SAMPLE).removeprefix("\ufeff")
+        sample = io.TextIOWrapper(io.BytesIO(data), encoding, newline="").read(_LONGEST_LINE).removeprefix("\ufeff")
         if "\0" in sample or re.match(r"\s*<(html|table|\?xml|!doctype)", sample, re.IGNORECASE):
             raise _damaged(source, "it is not plain text")
         # A file has one kind of line end. A lone return beside line feeds is a break that Excel left inside a cell.
         end = "\r" if sample.count("\r") - sample.count("\r\n") > sample.count("\n") else "\n"
-        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline=end)
-        lines = (line.strip("\ufeff\x1a\r\n").replace("\r", " ").replace("\n", " ") + "\n" for line in text)
+        lines = _lines(io.TextIOWrapper(io.BytesIO(data), encoding, newline=end), source)
         first = list(itertools.islice(lines, 50))
         if declared := re.fullmatch(r'"?sep=(.)"?\n', first[0] if first else ""):
             first = first[1:]
@@ -99,6 +104,13 @@ def _text_rows(data: bytes, encoding: str | None, source: str) -> Iterator[list[
         raise InputError(f'{source} is not {encoding} text. Give its encoding, as in encoding = "gbk".') from None
     except (csv.Error, ValueError) as error:
         raise InputError(f"{source}, row {number + 1} has a stray quotation mark ({error}). Correct it.") from None
+
+
+def _lines(text: io.TextIOBase, source: str) -> Iterator[str]:
+    while line := text.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise too_large(source)
+        yield line.strip("\ufeff\x1a\r\n").replace("\r", " ").replace("\n", " ") + "\n"
 
 
 def _regularity(lines: list[str], delimiter: str) -> tuple[int, int]:
@@ -128,10 +140,8 @@ def _workbook(path: Path, wanted: str | None) -> Grid:
     from python_calamine import SheetVisibleEnum, load_workbook
 
     with _reading_workbook(path.name), path.open("rb") as file:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:  # XML is wordy
-                    raise too_large(path.name)
+        if zipfile.is_zipfile(path) and _is_oversized(path):
+            raise too_large(path.name)
         book = load_workbook(file)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         names = visible or book.sheet_names
@@ -139,8 +149,7 @@ def _workbook(path: Path, wanted: str | None) -> Grid:
             names = [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]
             if not names:
                 raise InputError(f"{path.name} has no sheet '{wanted}'. {suggestion(wanted, book.sheet_names)}")
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.height), None)
+        sheet = _first_table(book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     if sheet is None:
         return Grid(path.name, [])
     if sheet.height * sheet.width > MAX_CELLS:
@@ -148,6 +157,41 @@ def _workbook(path: Path, wanted: str | None) -> Grid:
     others = tuple(name for name in visible if name != sheet.name)
     source = f"{path.name} (sheet '{sheet.name}')" if others else path.name
     return Grid(source, _sheet_rows(sheet, source), other_sheets=others)
+
+
+def _is_oversized(path: Path) -> bool:
+    """Asked first, because a sheet is loaded as one array that reaches to its farthest cell."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:  # XML is wordy
+            return True
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                start = sheet.read(4096)
+                # The declared range includes cells that are only formatted, so a large one proves nothing.
+                if _area(_DECLARED_CORNER.findall(start)) > MAX_CELLS:
+                    chunks = itertools.chain([start], iter(partial(sheet.read, 2**20), b""))
+                    if _area(cell for chunk in chunks for cell in _FILLED_CELL.findall(chunk)) > MAX_CELLS:
+                        return True
+    return False
+
+
+def _area(cells: Iterable[tuple[bytes, bytes]]) -> int:
+    width = height = 0
+    for letters, row in cells:
+        column = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))
+        width, height = max(width, column), max(height, int(row))
+    return width * height
+
+
+def _first_table(sheets: Iterable[Any]) -> Any:
+    """Passes over a cover sheet that holds only a title."""
+    fallback = None
+    for sheet in sheets:
+        if sheet.height > 1 and sheet.width > 1:
+            return sheet
+        if fallback is None and sheet.height:
+            fallback = sheet
+    return fallback
 
 
 def _sheet_rows(sheet: Any, source: str) -> Iterator[list[str]]:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from radstudy.base.errors import InputError
 from radstudy.io.cells import is_missing, is_number, tidy
-from radstudy.io.table_formats import MAX_CELLS, Grid, too_large
+from radstudy.io.table_formats import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Grid, too_large
 
 _LOOK_AHEAD = 40
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|sd|合计|总计|平均值?)\s*[:：]?", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|合计|总计|平均值?)\s*[:：]?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -53,17 +53,19 @@ class Layout:
         doubtful: list[Row] = []  # footnotes, unless more patients follow
         previous = self._header[-1]
         for row in self._rows:
-            if row.cells == self._header[0].cells or (_SUMMARY.fullmatch(row.first) and self._leads(row)):
+            if row.cells == self._header[0].cells:
                 self.skipped.append(row.number)
-            elif self._is_footnote(row, previous, bool(doubtful)):
+            elif self._is_summary(row, bool(doubtful)) or self._is_footnote(row, previous, bool(doubtful)):
                 doubtful.append(row)
             else:
                 yield from (self._fitted(each, width) for each in (*doubtful, row))
                 doubtful, previous = [], row
         self.skipped += [row.number for row in doubtful]
 
-    def _leads(self, row: Row) -> bool:
-        """Whether the row starts in the first column and holds nothing else but numbers."""
+    def _is_summary(self, row: Row, below_footnote: bool) -> bool:
+        """Such as "Total" and numbers. "SD" alone might be a patient's initials."""
+        if not (_SUMMARY.fullmatch(row.first) or (below_footnote and row.first.casefold() in ("sd", "min", "max"))):
+            return False
         at = row.cells.index(row.first)
         return not any(self.headers[:at]) and all(is_number(cell) for cell in row.cells[at + 1 :] if cell)
 
@@ -73,7 +75,7 @@ class Layout:
         if width < 2 or row.filled > (max(1, min(3, width // 3)) if apart else 1):
             return False
         like_an_id = re.sub(r"\d+", "", row.first) == re.sub(r"\d+", "", previous.first)
-        return not like_an_id and (apart or bool(re.search(r"[\s:：*#]", row.first)))
+        return not like_an_id and (apart or bool(re.search(r"[\s:：]|^\W", row.first)))
 
     def _fitted(self, row: Row, width: int) -> Row:
         if self._grid.delimited and any(row.cells[width:]):
@@ -86,10 +88,10 @@ class Layout:
 
 
 def _filled_rows(grid: Grid) -> Iterator[Row]:
-    width = 10  # what a row costs even when it is narrower
+    width = 0
     for number, cells in enumerate(grid.rows, 1):
         width = max(width, len(cells))
-        if number * (width if grid.delimited else 1) > MAX_CELLS:
+        if number > MAX_ROWS or width > MAX_COLUMNS or number * width > MAX_CELLS:
             raise too_large(grid.source)
         if any(cells) and any(stripped := list(map(str.strip, cells))):
             yield Row(number, stripped)
@@ -97,7 +99,7 @@ def _filled_rows(grid: Grid) -> Iterator[Row]:
 
 def _find_header(top: list[Row]) -> list[Row]:
     """The first full row of text, with any rows of units or codes below it."""
-    fullest = max(row.filled for row in top if not row.first.startswith("# ") or row is top[-1])
+    fullest = max(row.filled for row in top)
     at = next(i for i, row in enumerate(top) if 2 * row.filled > fullest)
     while at + 2 < len(top) and _is_title(top[at], top[at + 1]):
         at += 1
@@ -116,7 +118,8 @@ def _is_subheader(row: Row, header: Row, below: list[Row]) -> bool:
     """No patient has words where the others have numbers, and nothing in the first column."""
     if row.cell(header.cells.index(header.first)) or any(map(is_number, row.cells)):
         return False
-    worded = (column for column, cell in enumerate(row.cells) if not is_missing(cell))
+    only_dashes = not any(map(str.isalnum, "".join(row.cells)))
+    worded = (column for column, cell in enumerate(row.cells) if cell and (only_dashes or not is_missing(cell)))
     return any(2 * sum(is_number(other.cell(column)) for other in below) > len(below) for column in worded)
 
 
@@ -129,7 +132,7 @@ def _names(header: list[Row]) -> list[str]:
         spread = list(_spread(names, below))
         counts = Counter(spread)
         names = [
-            name if name and counts[name] == 1 else f"{name} {sub}".strip()
+            name if name and counts[name] == 1 else sub if sub.startswith(name) else f"{name} {sub}".strip()
             for name, sub in zip(spread, below, strict=True)
         ]
     return names

@@ -71,7 +71,14 @@ def read_feature_table(name: str, study: Study, cohort: Cohort, problems: Proble
     """A [tables] block's numeric columns, by header."""
     features, worded = {}, []
     tidied = Problems()
-    for header in _feature_headers(name, study, cohort):
+    headers = _feature_headers(name, study, cohort)
+    for source in cohort.tables[name].sources:
+        if len(absent := [header for header in headers if not cohort.tables[name].positions(source, header)]) > 5:
+            raise InputError(
+                f"{source.sheet.source} lacks {len(absent)} columns that another file has: {listing(absent, 5)}. "
+                f"Exclude them in [tables.{name}], or extract the features again with the same settings."
+            )
+    for header in headers:
         with problems.collecting():
             cells = cohort.tables[name].cells(header)
             if not cells.is_numeric:

@@ -11,6 +11,9 @@ from radstudy.study.register import NO_ROW, Register
 from radstudy.study.settings import JoinedTable
 
 
+_FIRST = 'duplicates = "first"'
+
+
 def id_texts(cells: Cells) -> list[str]:
     """The ids as typed, without the ".0" that programs add to a column of whole numbers."""
     texts = [tidy(text) for text in cells.texts]
@@ -68,11 +71,16 @@ def match_rows(
         )
     wanted = {text.casefold() for text in ours if text}
     rows: dict[str, int] = {}
-    for row, text in enumerate(theirs):
-        if text.casefold() in wanted and rows.setdefault(text.casefold(), row) != row:
-            raise their_cells.refuse([row], "repeats an earlier id. Keep one row for each patient.")
+    again = [row for row, text in enumerate(theirs) if rows.setdefault(text.casefold(), row) != row]
+    rows = {key: row for key, row in rows.items() if key in wanted}
+    if again := [row for row in again if theirs[row].casefold() in wanted]:
+        if block.duplicates == "stop":
+            raise their_cells.refuse(again, f"repeats a patient. Keep one row for each, or add {_FIRST} to its block.")
+        problems.warn(f"{len(again)} rows of a joined table repeated a patient. Each patient's first row was used.")
     lost = [text for text in ours if text.casefold() not in rows]
     spare = [text for text in theirs if text and text.casefold() not in wanted]
+    if not rows and not spare:
+        raise InputError(f"{source} has no id that fits. Check 'id' and 'id_pattern' in its block.")
     if lost and spare and (block.unmatched == "stop" or not rows):
         raise InputError(_unmatched(source, lost, spare))
     if spare:
@@ -81,11 +89,12 @@ def match_rows(
 
 
 def _inner_id(text: str, pattern: str | None) -> str:
+    """The id inside the text; "" where the pattern does not fit, so that a pattern can also choose rows."""
     if pattern is None:
         return text
-    expression = re.escape(pattern.lower()).replace(r"\{id\}", "(.+?)").replace(r"\*", ".*?")
+    expression = re.escape(re.sub(r"\*+", "*", pattern.lower())).replace(r"\{id\}", "(.+?)").replace(r"\*", ".*?")
     found = re.fullmatch(expression, text[:200], re.IGNORECASE)
-    return found[1] if found else text
+    return found[1] if found else ""
 
 
 def _with_files(files: Iterable[str], ids: Iterable[str]) -> list[str]:
@@ -112,5 +121,9 @@ def _unmatched(source: str, lost: list[str], spare: list[str]) -> str:
         for text in filter(None, lost):
             if inner := re.fullmatch(rf"(?:.*([\W_]))?{re.escape(text)}(?:([\W_]).*)?", longer, re.IGNORECASE):
                 pattern = f"{f'*{inner[1]}' if inner[1] else ''}{{id}}{f'{inner[2]}*' if inner[2] else ''}"
-                return f"{start} '{longer}' is likely '{text}': add id_pattern = '{pattern}' to that table's block."
+                ids = [each for each in (_inner_id(other, pattern) for other in spare) if each]
+                also = f" and, as some patients have several rows, {_FIRST}" if len(set(ids)) < len(ids) else ""
+                return (
+                    f"{start} '{longer}' is likely '{text}'. In that table's block, add id_pattern = '{pattern}'{also}."
+                )
     return f'{start} Correct them or, if these are different patients, add unmatched = "allow" to that table\'s block.'

@@ -33,6 +33,9 @@ from radstudy.study.sources import ImageSource, Sources, TableSource
 from radstudy.study.unlike import refuse_other_images, scan_flags, value_flags
 
 
+_MOST_ABSENT = 10  # columns named one by one
+
+
 @dataclass(frozen=True, eq=False)
 class NewPatients:
     ids: tuple[str, ...]
@@ -143,14 +146,21 @@ def _read_columns(sources: Sources, inputs: Sequence[Input], cohort: Cohort, pro
     levels = {entry.name: entry.levels for entry in inputs}
     homes = {name: (block, header) for block, s in sources.tables.items() for name, header in s.columns.items()}
     needed, known = {*levels, *operands(sources.derived)}, {}
+    absent = 0
     for name in (name for name in typed_columns(sources, inputs) if name in needed):
+        block, header = homes.get(name, ("", name))
+        register = cohort.tables.get(block, cohort.register)
+        header = name if name in register else header
+        absent += header not in register
+        if absent > _MOST_ABSENT and header not in register:
+            continue
         with problems.collecting():
-            block, header = homes.get(name, ("", name))
-            register = cohort.tables.get(block, cohort.register)
-            cells = register.cells(name if name in register else header)
+            cells = register.cells(header)
             known[name] = (
                 _codes(cells, levels[name]) if levels.get(name) else read_numbers(cells, problems, "Correct it.")
             )
+    if absent > _MOST_ABSENT:
+        problems.error(f"The model needs {absent - _MOST_ABSENT} more columns that the table lacks.")
     return known
 
 

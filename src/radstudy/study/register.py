@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -27,7 +28,7 @@ class Source:
     name: str
     sheet: Sheet
     headers: tuple[str, ...]  # once renamed
-    path: Path | None = None
+    path: Path = Path()  # noqa: RUF009
 
     @cached_property
     def _by_key(self) -> Mapping[str, list[int]]:
@@ -45,20 +46,29 @@ class Source:
 
     def lacks(self, name: str) -> str:
         """Say that there is no such column, and what would help."""
-        start = f"{self.sheet.source} has no column '{name}'."
-        for other in self.sheet.other_sheets if self.path else ():
+        start, key = f"{self.sheet.source} has no column '{name}'.", folded(name)
+        if not key:
+            return f"A column's name is left empty. Choose from {listing(filter(None, self.headers))}."
+        if longer := [header for header in self.headers if len(key) > 3 and folded(header).startswith(key)]:
+            return f"{start} Did you mean '{longer[0]}'?"
+        return f"{start} {self._elsewhere.get(key) or suggestion(name, filter(None, self.headers))}"
+
+    @cached_property
+    def _elsewhere(self) -> Mapping[str, str]:
+        """Advice for each text that could be a header in another row or on another sheet."""
+        advice: dict[str, str] = {}
+        for at in range(min(len(self.headers), 200)):
+            for text, origin in zip(self.sheet.texts(at)[:10], self.sheet.origins, strict=False):
+                advice.setdefault(folded(text), f"If row {origin.row} holds the headers, set header = {origin.row}.")
+        for other in self.sheet.other_sheets:
             with suppress(InputError):
-                if self.path and folded(name) in map(folded, read_table(self.path, TableOptions(sheet=other)).headers):
-                    return (
-                        f"{start} The sheet '{other}' has it. Set sheet = \"{other}\" or, to use both sheets, add "
-                        f'join = [{{ table = "{self.path.name}", sheet = "{other}" }}] to [patients].'
+                for header in read_table(self.path, TableOptions(sheet=other)).headers:
+                    advice.setdefault(
+                        folded(header),
+                        f"The sheet '{other}' has it. Set sheet = \"{other}\" or, to use the columns of both sheets, "
+                        f'add join = {{ sheet = "{other}" }} to [patients].',
                     )
-        for at in range(len(self.headers)):
-            top = self.sheet.texts(at)[:10]
-            if name and (rows := [row for row, text in enumerate(top) if folded(text) == folded(name)]):
-                row = self.sheet.origins[rows[0]].row
-                return f"{start} Row {row} seems to hold the headers: set header = {row}."
-        return f"{start} {suggestion(name, filter(None, self.headers))}"
+        return advice
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +112,20 @@ class Register:
     def same_column(self, first: str, second: str) -> bool:
         return folded(self._names(first)[0]) == folded(self._names(second)[0])
 
+    def positions(self, source: Source, name: str) -> list[int]:
+        return source.positions([name, *self._names(name)])
+
     def cells(self, name: str) -> Cells:
         if not self._holds(name) and (holders := [other for other in self.joined if name in other]):
             return holders[0].cells(name)
-        found = [source.positions([name, *self._names(name)]) for source in self.sources]
+        found = [self.positions(source, name) for source in self.sources]
         if name == FILE and (len(found) > 1 or not found[0]):
             return Cells(name, self.files, self.origins)
         texts: list[str] = []
         for source, positions in zip(self.sources, found, strict=True):
             if not positions:
-                advice = f' If it has another header there, add aliases = {{ "{name}" = "that header" }}.'
+                near = next(iter(get_close_matches(name, source.headers, n=1)), "its header")
+                advice = f' If it is one column under two headers, add aliases = {{ "{name}" = "{near}" }}.'
                 raise InputError(source.lacks(name) + (advice if any(found) else ""))
             column, *twins = map(source.sheet.texts, positions)
             if any(twin != column for twin in twins):
@@ -127,7 +141,7 @@ class Register:
         return texts if isinstance(self.rows, range) else list(map([*texts, ""].__getitem__, self.rows))
 
     def _holds(self, name: str) -> bool:
-        return name == FILE or any(source.positions(self._names(name)) for source in self.sources)
+        return name == FILE or any(self.positions(source, name) for source in self.sources)
 
     def _names(self, name: str) -> tuple[str, ...]:
         """All of a column's headers, the main one first."""

@@ -60,6 +60,7 @@ class JoinedTable(TableBlock):
     id_pattern: str | None = None
     """Where the id lies in a longer text, such as "{id}_*"."""
     unmatched: Literal["stop", "allow"] = "stop"
+    duplicates: Literal["stop", "first"] = "stop"
 
     @field_validator("id_pattern")
     @classmethod
@@ -121,7 +122,7 @@ class Patients(TableBlock):
     prevalence: float | None = Field(None, gt=0, lt=1)
     exclude: dict[str, str] = Field(default_factory=dict)
     """The reason for each excluded id."""
-    join: Annotated[tuple[JoinedTable, ...], BeforeValidator(as_list)] = ()
+    join: tuple[JoinedTable, ...] = ()
 
     @property
     def roles(self) -> dict[str, str]:
@@ -130,6 +131,16 @@ class Patients(TableBlock):
         named |= {"centre": [self.centre], "subgroup": [*self.subgroups], "reader": [*self.readers]}
         named["agreement"] = [column for pair in self.agreement.values() for column in pair]
         return {column: role for role, columns in reversed(named.items()) for column in columns if column}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _joins_default_to_this_table(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "join" in data and "table" in data:
+            joins = [
+                {"table": data["table"]} | each if isinstance(each, dict) else each for each in as_list(data["join"])
+            ]
+            return data | {"join": joins}
+        return data
 
     @field_validator("exclude", mode="before")
     @classmethod

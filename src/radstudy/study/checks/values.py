@@ -55,7 +55,7 @@ def outcome_lookalikes(columns: Mapping[str, Values], case: Marks) -> dict[str, 
                 separation, chance = by_level, chance * 2.0 ** min(len(levels) - 2, 500)
         if separation >= DISGUISE_AUC and chance < 0.01:
             found[name] = f"alone it separates the two classes with an AUC of {separation:.2f}"
-        elif _is_recorded_for_one_class(known, case, len(columns)):
+        elif _is_recorded_for_one_class(known, case):
             found[name] = "it is filled in for the patients of one class and not for the others"
     return found
 
@@ -136,9 +136,9 @@ def _chance_of_separation(controls: int, cases: int) -> float:
     return float(np.prod(steps / (steps + max(cases, controls))))
 
 
-def _is_recorded_for_one_class(known: Marks, case: Marks, tried: int) -> bool:
+def _is_recorded_for_one_class(known: Marks, case: Marks) -> bool:
     """As "days to recurrence" is. Imputation would hand that to a model."""
-    if known.all() or case.all() or not case.any():
+    if min(case.sum(), (~case).sum()) < 2 * _FEWEST:
         return False
-    gap = abs(known[case].mean() - known[~case].mean())
-    return bool(gap >= 0.9 and tried * _chance_of_separation(*np.bincount(case)) < 0.001)
+    less, more = sorted((known[case].mean(), known[~case].mean()))
+    return bool(less <= 0.02 and more >= 0.7)

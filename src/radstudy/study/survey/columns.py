@@ -11,7 +11,7 @@ from radstudy.base.errors import InputError
 from radstudy.io.cells import Cells, level_key, sorted_levels
 from radstudy.io.dates import looks_like_dates
 from radstudy.study.checks.values import outcome_lookalikes
-from radstudy.study.columns import METADATA, Values, matcher, read_values
+from radstudy.study.columns import MAX_LEVELS, METADATA, Values, matcher, read_values
 from radstudy.study.descriptors import summarise
 from radstudy.study.problems import Problems
 from radstudy.study.register import Register
@@ -46,12 +46,14 @@ _OUTCOME = _any_of(
     "结局 诊断 转归 出院 复发 死亡 良恶",
 )
 _LATER = _any_of(
-    r"outcome surv\w* \w*survival os pfs dfs death dead\w* died recurr\w* relapse follow\w* respon\w* ^status$ ^time$ "
+    r"outcome surv\w* \w*survival os pfs dfs death dead\w* died recurr\w* relapse follow\w* respon\w* ^status ^time "
     r"last treatment therapy surgery adjuvant post\s?op\w* logit predict\w* probability",
     "随访 复发 死亡 术后 出院 生存",
 )
+_BIRTH = _any_of(r"dob birth\w* born geburt\w*", "出生")
+_BODY = _any_of("age sex gender weight height bmi", "年龄 性别")
 _SEX = _any_of("sex gender", "性别")
-_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|ngtdm)_", re.IGNORECASE)
+_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|gldzm|ngtdm|ngldm)_", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,9 @@ def sort_columns(register: Register, headers: Sequence[str], outcome: str | None
             findings[name] = Finding(name, "other", "it gives the outcome away")
     plain = [name for name, values in usable.items() if not values.levels and not _FEATURE.search(name)]
     for name in usable.keys() - findings.keys():
-        if not usable[name].levels and (_FEATURE.search(name) or len(plain) > _MOST_CLINICAL):
+        if not usable[name].levels and (
+            _FEATURE.search(name) or (len(plain) > _MOST_CLINICAL and not _BODY.search(words_of(name)))
+        ):
             findings[name] = Finding(name, "feature")
         else:
             summary = summarise(register.cells(name), "clinical")
@@ -125,14 +129,15 @@ def _read(cells: Cells) -> Values | Finding:
     """The column's values, or why it is no predictor."""
     name = cells.name
     words = "" if _FEATURE.search(name) else words_of(name)
-    if _DATE.search(words) or (words and looks_like_dates(cells)):
-        return Finding(name, "date", "a date")
-    if _SITE.search(words):
-        return Finding(name, "site", "it describes the scan or the centre")
-    if _PERSONAL.search(words):
-        return Finding(name, "other", "a name or a record number")
     if _LATER.search(words):
         return Finding(name, "other", "it may only be known after the scan")
+    if (dated := words and looks_like_dates(cells)) or _DATE.search(words):
+        return Finding(name, "date" if dated and not _BIRTH.search(words) else "other", "a date")
+    if _SITE.search(words):
+        few = 1 < len(set(cells.texts)) <= MAX_LEVELS
+        return Finding(name, "site" if few else "other", "it describes the scan or the centre")
+    if _PERSONAL.search(words):
+        return Finding(name, "other", "a name or a record number")
     try:
         values = read_values(cells, False, Problems())
     except InputError:

@@ -59,7 +59,8 @@ def find_images(
     blocks: dict[str, ImageFinding] = {}
     for image in images:
         modality = _modality(words[image], files[image][0])
-        name = _name(words[image], [words[other] for other in images if other != image]) or modality
+        name = _name(words[image], [words[other] for other in images if other != image])
+        name = name or modality.replace("other", "image")
         name = name if name not in blocks else f"{name}_{len(blocks) + 1}"
         main, *others = _masks_of(image, images, masks, words, files) or [None]
         repeats = [other for other in others if other and _REPEAT.search(words[other])]

@@ -35,7 +35,7 @@ def _patients(found: Survey, table: str, positive: str) -> Iterator[str]:
         yield _setting("sheet", found.sheet)
     if found.other_sheets:
         yield from _comment(f"To add the columns of another sheet ({_quoted(found.other_sheets)}):")
-        yield f"# join = [{{ table = {_toml(table)}, sheet = {_toml(found.other_sheets[0])} }}]"
+        yield f"# join = {{ sheet = {_toml(found.other_sheets[0])} }}"
     yield _setting("id", found.id) if found.id else '# id = ""  # no column tells the patients apart'
     if found.other_outcomes:
         yield from _comment(f"Other columns with two values: {_quoted(found.other_outcomes[:12])}")
