@@ -16,7 +16,7 @@ from radstudy.modelling.learners.learner import Linear
 from radstudy.modelling.model import Input, Model
 from radstudy.modelling.table import Column, Floats, Table
 from radstudy.modelling.transforms import AnyTransform, Harmonise, Indicators, Scale
-from radstudy.stats.nomogram import PointScale
+from radstudy.stats.nomogram import PointScale, round_ticks
 
 
 class Operation(NamedTuple):
@@ -45,12 +45,16 @@ class Term:
     summands: tuple[Summand, ...]
 
     @property
-    def kinds(self) -> set[str]:
-        return {operation.kind for summand in self.summands for operation in summand.operations}
+    def is_standardised(self) -> bool:
+        """Whether its weights are free of the input's unit."""
+        return bool(self.input.levels) or any(
+            kind == "scale" or (kind == "curve" and constants[0] != constants[1])
+            for _, kind, constants in self.summands[0].operations
+        )
 
     @property
     def span(self) -> tuple[float, float]:
-        """The part of a number's training range that is neither clipped nor replaced as an outlier."""
+        """A number's axis on the nomogram: its rounded training range, less what is clipped or replaced."""
         low, high = -np.inf, np.inf
         for _, kind, constants in reversed(self.summands[0].operations):
             if kind == "scale":
@@ -61,7 +65,8 @@ class Term:
                 low, high = np.interp([low, high], constants[1], constants[0])
         assert self.input.low is not None and self.input.high is not None
         margin = 1e-12 * (self.input.high - self.input.low)  # rounding must not carry an end past an outlier limit
-        return float(max(low + margin, self.input.low)), float(min(high - margin, self.input.high))
+        ticks = round_ticks(self.input.low, self.input.high)
+        return float(max(low + margin, ticks[0])), float(min(high - margin, ticks[-1]))
 
 
 def has_formula(model: Model) -> bool:
@@ -137,11 +142,15 @@ class Formula:
         return next((t.batches for t in self.transforms if isinstance(t, Harmonise) and t.columns), ())
 
     @cached_property
-    def scale(self) -> PointScale:
-        """The nomogram's points. With ComBat, they are set by the first batch."""
+    def end_effects(self) -> list[Floats]:
+        """Each term's effects at the ends of its span, or at its levels. With ComBat, in the first batch."""
         ends = [range(len(term.input.levels)) if term.input.levels else term.span for term in self.terms]
-        effects = self.effects_at(ends, next(iter(self.batches), None))
-        return PointScale.of(self.intercept, [e.min() for e in effects], [e.max() for e in effects])
+        return self.effects_at(ends, next(iter(self.batches), None))
+
+    @cached_property
+    def scale(self) -> PointScale:
+        """The nomogram's points."""
+        return PointScale.of(self.intercept, [e.min() for e in self.end_effects], [e.max() for e in self.end_effects])
 
 
 def _summands(inputs: Sequence[Input], transforms: Sequence[AnyTransform], scorer: Linear) -> dict[str, list[Summand]]:

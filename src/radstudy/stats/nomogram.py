@@ -1,5 +1,6 @@
 """Nomogram points, by the convention of R's rms: each term's least effect is 0, and the widest term spans 100."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+
+def round_ticks(low: float, high: float, intervals: int = 10) -> Floats:
+    """Multiples of 1, 2 or 5 times a power of ten that cover the range, as R's `pretty` gives them."""
+    if low == high:
+        return np.array([low])
+    cell = (high - low) / intervals
+    power = math.floor(math.log10(cell))
+    step = (1, 2, 5, 10)[np.searchsorted((1.4, 2.8, 7), cell / 10.0**power)] * 10.0**power
+    first, last = math.floor(low / step + 1e-7), math.ceil(high / step - 1e-7)
+    return np.array([round(count * step, -power) for count in range(first, last + 1)])
 
 
 @dataclass(frozen=True, eq=False)

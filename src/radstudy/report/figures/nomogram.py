@@ -1,0 +1,163 @@
+"""The nomogram: an axis for each input, then total points and probability."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.special import expit, logit
+
+from radstudy.modelling.formula import Formula, Term
+from radstudy.modelling.model import Model
+from radstudy.modelling.table import Floats, Table
+from radstudy.report.bedside import bedside_formula, term_name
+from radstudy.report.figures import style
+from radstudy.report.figures.labels import SMALL, line_count, width_of, wrap
+from radstudy.report.wording import constant
+from radstudy.stats.nomogram import round_ticks
+
+_NAME_WIDTH, _RIGHT, _LINE, _GAP = 1.9, 0.3, 0.125, 0.06  # inches
+_PROBABILITIES = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0.001, 0.999)  # by priority
+
+
+class Tick(NamedTuple):
+    at: float  # from 0 to 1 across the nomogram
+    label: str
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    ends: tuple[float, float]
+    ticks: Sequence[Tick]  # those that must be labelled first, where room is short
+    every_label: bool = False
+    mark: float | None = None
+
+
+def nomogram(model: Model, patient: Table | None = None, event: str = "") -> Figure:
+    """With `patient`, a table of one row, each axis carries that patient's mark."""
+    axes = nomogram_axes(bedside_formula(model), patient, event)
+    names = [wrap(axis.name, _NAME_WIDTH) for axis in axes]
+    left = max(map(width_of, names)) + 0.4
+    length = style.WIDTH - left - _RIGHT
+    placed = [_place_labels(axis, left, length) for axis in axes]
+    rows, bottom = [], 0.05
+    for name, labels in zip(names, placed, strict=True):
+        half = 0.07 * line_count(name)
+        rows.append(
+            bottom + 0.07 + max([half, *(-label.offset + label.height for label in labels if label.offset < 0)])
+        )
+        bottom = rows[-1] + 0.07 + max([half, *(label.offset + label.height for label in labels if label.offset > 0)])
+    figure, sheet = style.canvas(bottom + 0.05)
+    sheet.vlines(left + length * np.linspace(0, 1, 11), rows[0], rows[-3], color="#EBEBEB", linewidth=0.5, zorder=0)
+    for axis, name, labels, y in zip(axes, names, placed, rows, strict=True):
+        sheet.text(0.06, y, name, va="center")
+        _draw_axis(sheet, axis, labels, y, left, length)
+    return figure
+
+
+def nomogram_svg(model: Model, patient: Table | None = None, event: str = "") -> str:
+    with style.laid_out(partial(nomogram, model, patient, event)) as figure:
+        return style.svg_of(figure)
+
+
+def nomogram_axes(formula: Formula, patient: Table | None = None, event: str = "") -> list[Axis]:
+    """What is printed, top to bottom."""
+    scale = formula.scale
+    marks = [None] * len(formula.terms) if patient is None else formula.points(patient)[0] / 100
+    values = [_tick_values(term) for term in formula.terms]
+    axes = [Axis("Points", (0, 1), [Tick(i / 20, "" if i % 2 else str(5 * i)) for i in range(21)])]
+    for j, (term, effects) in enumerate(zip(formula.terms, formula.effects_at(values), strict=True)):
+        at = scale.points(effects[:, None])[:, j] / 100
+        ticks = _level_ticks(term.input.levels, at) if term.input.levels else _number_ticks(values[j], at)
+        axes.append(Axis(term_name(term), (at.min(), at.max()), ticks, bool(term.input.levels), marks[j]))
+    totals = round_ticks(0, scale.most or 1)
+    mark = None if patient is None else float(formula.points(patient).sum() / totals[-1])
+    chances = _probability_ticks(formula, totals[-1])
+    reach = (min(tick.at for tick in chances), max(tick.at for tick in chances))
+    return [
+        *axes,
+        Axis("Total points", (0, 1), [Tick(total / totals[-1], constant(total)) for total in totals], mark=mark),
+        Axis(f"Probability of {event}" if event else "Probability", reach, chances, mark=mark),
+    ]
+
+
+def _tick_values(term: Term) -> list[float]:
+    """For a number, the two ends of its axis come last."""
+    if term.input.levels:
+        return list(range(len(term.input.levels)))
+    low, high = term.span
+    return [*(value for value in round_ticks(low, high) if low <= value <= high), low, high]
+
+
+def _number_ticks(values: Sequence[float], at: Floats) -> list[Tick]:
+    ticks = [Tick(place, constant(value, 10)) for value, place in zip(values[:-2], at, strict=False)]
+    # Zero, then every second value counted from it, so that a crowded axis thins out evenly.
+    start = values.index(0) if 0 in values[:-2] else 0
+    order = sorted(range(len(ticks)), key=lambda i: -((i - start) & -(i - start)) if i != start else -np.inf)
+    return [ticks[i] for i in order]
+
+
+def _level_ticks(levels: Sequence[str], at: Floats) -> list[Tick]:
+    together = defaultdict(list)
+    for level, place in zip(levels, at, strict=True):
+        together[round(float(place), 9)].append(level)
+    return [Tick(place, ", ".join(names)) for place, names in sorted(together.items())]
+
+
+def _probability_ticks(formula: Formula, full: float) -> list[Tick]:
+    scale = formula.scale
+    low, high = expit(scale.origin), expit(scale.origin + full / scale.per_log_odds)
+    chances = [p for p in _PROBABILITIES if low <= p <= high]
+    if len(chances) < 5:
+        chances = [p for p in round_ticks(low, high) if low <= p <= high and 0 < p < 1]
+    return [Tick(float(scale.total(logit(p)) / full), constant(p)) for p in chances]
+
+
+class _Label(NamedTuple):
+    text: str
+    tick: float  # all in inches
+    left: float
+    right: float
+    offset: float  # below the axis, or above if negative
+    height: float
+
+
+def _place_labels(axis: Axis, left: float, length: float) -> list[_Label]:
+    """A number's label is dropped where it has no room. A level's moves above the axis, or further out."""
+    placed: list[_Label] = []
+    for tick in axis.ticks:
+        if not tick.label:
+            continue
+        text, x = wrap(tick.label, 1.5, SMALL, lines=30), left + tick.at * length
+        width, height = width_of(text, SMALL), _LINE * line_count(text)
+        start = min(max(x - width / 2, left - 0.27), style.WIDTH - 0.04 - width)
+        beside = [other for other in placed if start < other.right + _GAP and other.left < start + width + _GAP]
+        below = max([0.07, *(other.offset + other.height + 0.03 for other in beside if other.offset > 0)])
+        above = max([0.07, *(-other.offset + other.height + 0.03 for other in beside if other.offset < 0)])
+        if not beside or axis.every_label:
+            placed.append(_Label(text, x, start, start + width, below if below <= above else -above, height))
+    if len(placed) == 1 < len(axis.ticks):  # a very short axis still shows its direction
+        return _place_labels(Axis(axis.name, axis.ends, [min(axis.ticks), max(axis.ticks)], True), left, length)
+    return placed
+
+
+def _draw_axis(sheet: Axes, axis: Axis, labels: Sequence[_Label], y: float, left: float, length: float) -> None:
+    strokes = [(left + length * axis.ends[0], y, left + length * axis.ends[1], y)]
+    if not axis.every_label:
+        strokes += [(left + length * tick.at, y, left + length * tick.at, y + 0.03) for tick in axis.ticks]
+    strokes += [(label.tick, y, label.tick, y + label.offset - np.copysign(0.02, label.offset)) for label in labels]
+    xs, ys = ([end for s in strokes for end in (s[i], s[i + 2], np.nan)] for i in (0, 1))
+    sheet.plot(xs, ys, color=style.INK, linewidth=0.7)
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0}
+    for label in labels:
+        side, middle = "top" if label.offset > 0 else "bottom", (label.left + label.right) / 2
+        sheet.text(middle, y + label.offset, label.text, size=SMALL, ha="center", va=side, bbox=backing)
+    if axis.mark is not None:
+        low, high = axis.ends
+        beyond = "<" if axis.mark < low - 1e-9 else ">" if axis.mark > high + 1e-9 else "o"
+        sheet.plot(left + length * np.clip(axis.mark, low, high), y, beyond, color=style.VERMILION, markersize=6.5)

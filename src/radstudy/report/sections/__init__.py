@@ -1,0 +1,1 @@
+"""The report's sections. Each turns findings into paragraphs, tables and figures."""

@@ -1,0 +1,98 @@
+"""Comparisons of learners and of feature sets."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from radstudy.evaluation.results import RESAMPLED, TRAINING
+from radstudy.report.document import Figure, Row, Section, Strong, Table, Text, section
+from radstudy.report.figures import performance as draw
+from radstudy.report.material import Material
+from radstudy.report.sections.detail import score_figures
+from radstudy.report.sections.frames import by, grouped, measure, records
+from radstudy.report.sections.performance import performance_rows
+from radstudy.report.wording import MISSING, capital, fixed, key, learner_name, p_value
+
+_MEASURES = {"sensitivity": "Sens.", "specificity": "Spec.", "accuracy": "Acc.", "error_rate": "Error"}
+_MEASURES |= {"f1": "F1", "kappa": "Kappa"}
+_CHOICE = "Bold marks the learner that cross-validation inside the training cohort chose."
+
+
+def feature_sets(material: Material) -> Section | None:
+    models = material.evaluation.models
+    if set(models) <= set(material.main_models):
+        return None
+    rows = [
+        [capital(model), *(measure(row, "auc", " ") for row in own)]
+        for model, own in by(performance_rows(material, models), "model").items()
+    ]
+    cohorts = [material.cohort_name(row["cohort"]) for row in performance_rows(material, models[:1])]
+    table = Table("feature_sets", "AUC of every model, with 95% CIs.", ["Model", *cohorts], rows)
+    distinct = [model for model in models if material.fitted_as(model) == model]
+    caption, note = "ROC curves of every feature set.", "The legends give the AUC with its 95% CI."
+    curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(distinct)), note)
+    return section("Feature sets", table, curves)
+
+
+def learners(material: Material) -> Section | None:
+    compared = by(records(material.evaluation.learner_performance), "model")
+    compared = {model: rows for model, rows in compared.items() if material.fitted_as(model) == model}
+    if not compared:
+        return None
+    radiomic = material.fitted_as("radiomic") if "radiomic" in material.models else None
+    model = radiomic if radiomic in compared else next(iter(compared))
+    grid = _grid(material, [row for rows in compared.values() for row in rows]) if len(compared) > 1 else None
+    return section("Learners", grid, _table(material, model, compared[model]), *_figures(material, model))
+
+
+def _chosen(text: str, row: Row) -> Text:
+    return [Strong(text)] if row["chosen"] else text
+
+
+def _grid(material: Material, data: Sequence[Row]) -> Table:
+    names = list(by(data, "learner"))
+    rows: list[Sequence[Text]] = []
+    for cohort, in_cohort in by(data, "cohort").items():
+        rows.append([material.cohort_name(cohort)])
+        for model, own in by(in_cohort, "model").items():
+            cells = {row["learner"]: _chosen(measure(row, "auc"), row) for row in own}
+            rows.append([capital(model), *(cells.get(name, MISSING) for name in names)])
+    caption = "AUC of each learner on each feature set, with 95% CIs."
+    note = f"{_CHOICE} The CSV file has every other measure."
+    return Table("learners", caption, ["Feature set", *map(learner_name, names)], rows, note, data)
+
+
+def _table(material: Material, model: str, data: Sequence[Row]) -> Table:
+    against_training = {
+        (row["learner"], row["second"]): row["p"]
+        for row in records(material.evaluation.between_cohorts)
+        if row["model"] == model and (row["first"] == TRAINING or row["second"] == RESAMPLED)
+    }
+    rows = grouped(
+        data,
+        lambda row: material.cohort_name(row["cohort"]),
+        lambda row: [
+            _chosen(learner_name(row["learner"]), row),
+            measure(row, "auc", " "),
+            *(fixed(row[name]) for name in _MEASURES),
+            p_value(row["permutation_p"]),
+            p_value(against_training.get((row["learner"], row["cohort"]))),
+        ],
+    )
+    header = ["Learner", "AUC (95% CI)", *_MEASURES.values(), "Score p", "DeLong p"]
+    note = (
+        f"{_CHOICE} Sens., Spec. and Acc. are sensitivity, specificity and accuracy; their intervals are in the CSV "
+        "file. Score p is the permutation test of cases against controls. DeLong p compares the AUC with training."
+    )
+    return Table(key("learners", model), f"Learners compared for the {model} model.", header, rows, note, data)
+
+
+def _figures(material: Material, model: str) -> list[Figure]:
+    by_cohort: dict[str, dict] = {}
+    for (name, learner, cohort), result in material.evaluation.learners.items():
+        if name == model and cohort in material.evaluation.cohorts:
+            by_cohort.setdefault(material.cohort_name(cohort), {})[learner_name(learner)] = result
+    whose = f"each learner for the {model} model"
+    curves = Figure(
+        "roc_learners", f"ROC curves of {whose}.", partial(draw.roc, by_cohort), "The legends give the AUC (95% CI)."
+    )
+    return [curves, *score_figures(material, by_cohort, "_learners", whose)]
