@@ -20,6 +20,21 @@ def test_the_holdout_is_quoted_with_what_radiomics_adds():
     assert verdicts == {("combined", "clinical"): "better", ("radiomic", VOLUME): "better"}
 
 
+def test_added_value_does_not_depend_on_the_order_of_the_models():
+    study = synthetic_study()
+    backwards = replace(study.development, trained=dict(reversed(study.development.trained.items())))
+    assert study.evaluate(development=backwards).summary.added_value == study.evaluate().summary.added_value
+
+
+def test_a_rival_that_beats_the_quoted_model_is_a_worry():
+    study = synthetic_study()
+    (external,) = study.held_out
+    scores = study.development.trained["clinical"].model.score(external.table)
+    summary = study.evaluate(held_out=[replace(external, outcome=(scores > np.median(scores)).astype(int))]).summary
+    assert summary.added_value[0].verdict == "worse"
+    assert any("lower AUC than 'clinical'" in worry for worry in summary.worries)
+
+
 def test_noise_adds_nothing():
     summary = synthetic_study("cv", 1, signal=0.0).evaluate().summary
     assert {x.verdict for x in summary.added_value} == {"unclear"}

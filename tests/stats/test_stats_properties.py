@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -227,3 +228,9 @@ def test_what_fitting_needs_imports_no_heavy_library():
     modules = ", ".join(f"radstudy.stats.{name}" for name in ("roc", "groups", "counts", "agreement", "logistic"))
     code = f"import sys, {modules}; sys.exit(bool({{'pandas', 'sklearn', 'scipy.stats'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "statistics.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "Estimate(value=0.7" in capsys.readouterr().out

@@ -26,7 +26,7 @@ def describe_validation(development: Development) -> str:
 
 
 def describe_statistics(findings: Findings, patients: Patients, development: Development | None) -> Iterator[str]:
-    if len(findings.baseline):
+    if (findings.baseline.by == "outcome").any():
         normality = NORMALITY_NAMES[development.normality if development else "shapiro"]
         yield (
             f"Numbers that were normally distributed in every group ({normality} test) are given as mean and SD, and "

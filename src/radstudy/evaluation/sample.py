@@ -85,7 +85,7 @@ class Sample:
             return Dependence.of(self.groups)
         cells = self.part * (self.groups.max() + 1) + self.groups
         _, first, clusters = np.unique(cells, return_index=True, return_inverse=True)
-        return Dependence(clusters, self._times[self.rows[first]] * self.inflation)
+        return Dependence(clusters, self._times[self.rows[first]].astype(np.float64) * self.inflation)
 
     def called(self, key: Key) -> NDArray[np.bool_]:
         return expit(self.scores[key]) >= self.cutoffs[key][self.part]
@@ -134,7 +134,7 @@ class Sample:
     def _weights(self) -> Floats:
         """Each entry's share in its class's mean over the parts; 0 in a part with one class."""
         sizes = np.bincount(2 * self.part + self.outcome, minlength=2 * self.part[-1] + 2).reshape(-1, 2)
-        usable = sizes.all(1)
+        usable = sizes.min(1) > 0
         return usable[self.part] / (max(usable.sum(), 1) * sizes[self.part, self.outcome])
 
     def _area(self, key: Key) -> tuple[float, Floats]:

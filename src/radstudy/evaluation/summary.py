@@ -53,12 +53,23 @@ def _cohort_to_quote(findings: Findings, patients: Patients) -> tuple[str, str]:
 def _added_value(findings: Findings, cohort: str) -> Iterator[AddedValue]:
     if cohort == TRAINING or "radiomic" not in findings.models:
         return
-    for row in findings.paired[findings.paired.cohort == cohort].itertuples():
-        if (row.first, row.second) in _QUESTIONS and not np.isnan(row.difference):
-            change: Literal["better", "worse"] = "better" if row.difference > 0 else "worse"
-            test = Difference(row.difference, row.low, row.high, row.p)
-            verdict = change if row.p < SIGNIFICANT else "unclear"
-            yield AddedValue(row.first, row.second, row.first_auc, row.second_auc, test, verdict)
+    pairs = _both_ways(findings, cohort)
+    for model, baseline in _QUESTIONS:
+        if (model, baseline) in pairs:
+            yield pairs[model, baseline]
+
+
+def _both_ways(findings: Findings, cohort: str) -> dict[tuple[str, str], AddedValue]:
+    """Every paired comparison that the cohort allows, by (model, baseline)."""
+    pairs = {}
+    for x in findings.paired[(findings.paired.cohort == cohort) & findings.paired.difference.notna()].itertuples():
+        for names, areas, test in (
+            ((x.first, x.second), (x.first_auc, x.second_auc), Difference(x.difference, x.low, x.high, x.p)),
+            ((x.second, x.first), (x.second_auc, x.first_auc), Difference(-x.difference, -x.high, -x.low, x.p)),
+        ):
+            change: Literal["better", "worse"] = "better" if test.value > 0 else "worse"
+            pairs[names] = AddedValue(*names, *areas, test, change if test.p < SIGNIFICANT else "unclear")
+    return pairs
 
 
 def _about_the_signature(development: Development) -> Iterator[str]:
@@ -85,6 +96,9 @@ def _about_the_figure(quoted: Result, findings: Findings) -> Iterator[str]:
         yield f"An AUC of {auc.value:.3f} is rare in practice. Check that no predictor is known only after the outcome."
     if (apparent := findings.results.get((quoted.model, TRAINING))) and apparent.auc.value - auc.value > LARGE_OPTIMISM:
         yield f"The AUC falls from {apparent.auc.value:.2f} in training (apparent) to {auc.value:.2f} {where}."
+    pairs = _both_ways(findings, quoted.cohort).values()
+    if better := [x.baseline for x in pairs if x.model == quoted.model and x.verdict == "worse"]:
+        yield f"The model '{quoted.model}' has a significantly lower AUC than {listing(better)} {where}."
     slope, level = quoted.measures["calibration_slope"], quoted.measures["calibration_in_the_large"]
     if slope.value > 0 and (slope.high < 1 or slope.low > 1):
         fault = "too extreme" if slope.high < 1 else "too timid"

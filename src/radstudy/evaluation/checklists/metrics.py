@@ -154,7 +154,7 @@ _ITEMS: tuple[tuple[int, str, Answer | Callable[[Facts], Answer]], ...] = (
     (225, "Automatic outlines were checked", ("open", "Applies only if the outlines were made fully automatically.")),
     (112, "Test outlines from one reader or one tool", OPEN),
     (622, "Suitable, described preprocessing", _extracted("The methods give each block's resampling and binning.")),
-    (311, "Standardised extraction software", _extracted(f"radstudy {__version__}, which follows IBSI's definitions.")),
+    (311, "Standardised extraction software", _extracted(f"radstudy {__version__}, tested against IBSI's values.")),
     (415, "Extraction settings are reported", _extracted("study.toml holds every setting, defaults included.")),
     (200, "Fragile features were removed", _robust),
     (200, "Redundant features were removed", _not_redundant),

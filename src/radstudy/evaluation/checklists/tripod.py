@@ -74,7 +74,7 @@ def _in_any_run(facts: Facts) -> dict[str, Answer]:
     not_updated: Answer = ("not applicable", "No model was changed in the light of its evaluation.")
     return {
         "7": ("yes", "Every patient's data passed the same checks, and the methods list each step of preparation."),
-        "11": ("yes", f"Gaps were filled with values from training. Patients excluded, with reasons: {excluded:,}."),
+        "11": ("yes", f"Any gap took a value from training. Patients excluded, with reasons: {excluded:,}."),
         "12e": ("yes", "The methods name the measures of discrimination, calibration and net benefit."),
         "12f": not_updated,
         "12g": ("yes", "Predictions come from the fitted models as they are saved in the model files."),
@@ -83,7 +83,7 @@ def _in_any_run(facts: Facts) -> dict[str, Answer]:
         "20a": ("open", "The flow chart starts from the table of patients. Add those who never entered it."),
         "20b": (
             ("yes", "The baseline tables, with missing values. Add dates and treatments.")
-            if len(findings.baseline)
+            if (findings.baseline.by == "outcome").any()
             else ("open", "The study names no clinical columns.")
         ),
         "21": ("yes", f"{facts.sizes}."),
@@ -116,7 +116,7 @@ def _of_development(facts: Facts) -> dict[str, Answer]:
         "12b": ("yes", "The methods list each transformation, and the model files hold its constants."),
         "12c": ("yes", f"The methods name each step and learner. {describe_validation(facts.development)}"),
         "15": ("yes", f"A probability, and a class by a cut-off whose rule the methods give: {cutoffs}."),
-        "20c": ("yes", "The baseline table by cohort.") if facts.holdouts else ("not applicable", "No hold-out."),
+        "20c": _cohorts_compared(facts),
         "22": ("yes", "The model files, with the formula where there is one. State any limits on their use."),
         "27a": (
             "yes",
@@ -124,3 +124,11 @@ def _of_development(facts: Facts) -> dict[str, Answer]:
             "scanner unlike the training data is flagged.",
         ),
     }
+
+
+def _cohorts_compared(facts: Facts) -> Answer:
+    if not facts.holdouts:
+        return "not applicable", "No patients were held out."
+    if (facts.findings.baseline.by == "outcome").any():
+        return "yes", "The baseline table by cohort."
+    return "open", "The study names no clinical columns, so only the outcome is compared."
