@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
-from radstudy.base.settings import parse
 from radstudy.base.terminal import progress_bars
 from radstudy.imaging.batch import Case, Result, measure, measure_cases, read_cases
-from radstudy.imaging.parameters import Parameters, read_parameters
-from radstudy.imaging.settings import FeatureSettings, settings_for
+from radstudy.imaging.parameters import read_parameters
 from radstudy.io.images import PathLike, read_image
 from radstudy.io.masks import from_memory, read_mask
 
@@ -22,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Label = int | str
+
+_TABLES = (".csv", ".csv.gz", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,19 @@ class Extracted:
     def notes(self) -> list[str]:
         return [f"{case.name}: {note}" for case, result in self._pairs() for note in result.notes]
 
-    def rows(self) -> list[dict[str, Any]]:
-        return [{**case.columns, **result.values} for case, result in self._pairs()]
+    def table(self) -> tuple[list[str], list[list[Any]]]:
+        """The header and the rows, with None where a case lacks a value."""
+        fullest_first = sorted((result.values for result in self.results), key=len, reverse=True)
+        features = dict.fromkeys(name for values in fullest_first for name in values)
+        kept = [name for name in self.cases[0].columns if name not in features]  # the input may be an earlier output
+        rows = [[*map(case.columns.get, kept), *map(result.values.get, features)] for case, result in self._pairs()]
+        return [*kept, *features], rows
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        fullest = max(self.rows(), key=len)  # so that a first case with fewer features does not set the order
-        return pd.DataFrame(
-            self.rows(), columns=list(dict.fromkeys(name for row in (fullest, *self.rows()) for name in row))
-        )
+        header, rows = self.table()
+        return pd.DataFrame(rows, columns=header)
 
     def write(self, path: Path, format: str) -> None:
         if format == "csv":
@@ -60,11 +63,13 @@ class Extracted:
             draft.write_text("".join(f"{line}\n" for line in self._lines(format)), encoding="utf-8")
 
     def _lines(self, format: str) -> Iterator[str]:
-        for number, row in enumerate(self.rows(), 1):
+        header, rows = self.table()
+        for number, cells in enumerate(rows, 1):
+            row = {name: None if cell != cell else cell for name, cell in zip(header, cells, strict=True)}  # NaN
             if format == "json":
                 yield json.dumps(row)
             else:
-                yield from (f"Case-{number}_{name}: {value}" for name, value in row.items())
+                yield from (f"Case-{number}_{name}: {cell}" for name, cell in row.items() if cell is not None)
 
     def _pairs(self) -> Iterator[tuple[Case, Result]]:
         return zip(self.cases, self.results, strict=True)
@@ -111,14 +116,15 @@ def extract_cases(
     modality: str | None,
     jobs: int | None,
 ) -> Extracted:
-    parameters, chosen = _settings(param, settings, standard, modality)
+    file = param if param is None or isinstance(param, Mapping) else Path(param)
+    parameters = read_parameters(file, {**(settings or {}), **({"standard": standard} if standard else {})}, modality)
     labels: list = list(label) if isinstance(label, list | tuple) else [label]
     labels = [parameters.label] if labels in ([], [None]) else labels
     if spacing is not None and (_is_path(image) or hasattr(image, "GetSpacing")):
         raise InputError("`spacing` gives the voxel size of an array. To resample, use settings={'spacing': 1}.")
     if mask is None:
         cases = _batch(image, labels)
-        return Extracted(cases, measure_cases(cases, chosen, parameters.diagnostics, jobs))
+        return Extracted(cases, measure_cases(cases, parameters, jobs))
     if _is_path(image) != _is_path(mask):
         raise InputError("Give the image and the mask both as paths, or both in memory.")
     if _is_path(image):
@@ -131,27 +137,11 @@ def extract_cases(
         Case(region.source, files if len(labels) == 1 else files | {"Label": str(each)}, None, None, each)
         for each, (_, region) in zip(labels, pairs, strict=True)
     ]
-    return Extracted(cases, [measure(*pair, chosen, parameters.diagnostics) for pair in pairs])
-
-
-def _settings(
-    param: PathLike | Mapping[str, Any] | None,
-    settings: Mapping[str, Any] | None,
-    standard: str | None,
-    modality: str | None,
-) -> tuple[Parameters, FeatureSettings]:
-    file = param if param is None or isinstance(param, Mapping) else Path(param)
-    parameters = read_parameters(file, settings)
-    features = parameters.features | ({"standard": standard} if standard else {})
-    source = file if isinstance(file, Path) and not settings else "The settings"
-    chosen = settings_for(modality, features, source=source) if modality else parse(FeatureSettings, features, source)
-    return parameters, chosen
+    return Extracted(cases, [measure(*pair, parameters) for pair in pairs])
 
 
 def _batch(file: Any, labels: list) -> list[Case]:
-    if not _is_path(file) or not str(file).lower().endswith(
-        (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".csv.gz")
-    ):
+    if not _is_path(file) or not str(file).lower().endswith(_TABLES):
         raise InputError("Give a mask with the image, or a batch file (.csv) with the columns Image and Mask.")
     if len(labels) > 1:
         raise InputError("For several regions in a batch, give each its own row, with a Label column.")

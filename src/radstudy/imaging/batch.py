@@ -13,6 +13,7 @@ from radstudy import __version__
 from radstudy.base import progress
 from radstudy.base.errors import InputError, listing
 from radstudy.imaging.extraction import compile_kernels, extract_region
+from radstudy.imaging.parameters import Parameters
 from radstudy.imaging.settings import FeatureSettings
 from radstudy.io.masks import read_pair
 from radstudy.io.volume import Image, Mask
@@ -60,22 +61,20 @@ def read_cases(path: Path, label: int | str | None) -> list[Case]:
     return cases
 
 
-def measure(image: Image, mask: Mask, settings: FeatureSettings, diagnostics: bool) -> Result:
-    extraction = extract_region(image, mask, settings)
+def measure(image: Image, mask: Mask, parameters: Parameters) -> Result:
+    extraction = extract_region(image, mask, parameters.settings)
     notes = (*image.notes, *mask.notes, *extraction.notes)
     if extraction.grey_levels == 1:
         notes += ("The region has one grey level, so its texture says nothing. Set a smaller binWidth, or a binCount.",)
-    described = _diagnostics(image, mask, settings) if diagnostics else {}
+    described = _diagnostics(image, mask, parameters.settings) if parameters.diagnostics else {}
     return Result({**described, **extraction.features}, notes)
 
 
-def measure_cases(
-    cases: Sequence[Case], settings: FeatureSettings, diagnostics: bool, jobs: int | None
-) -> list[Result]:
+def measure_cases(cases: Sequence[Case], parameters: Parameters, jobs: int | None) -> list[Result]:
     """Workers start only if the first cases show that they will save time."""
     from radstudy.base.workers import Workers
 
-    task = partial(_measure_case, settings=settings, diagnostics=diagnostics)
+    task = partial(_measure_case, parameters=parameters)
     most_jobs = Workers(jobs).jobs
     compile_kernels()
     results: list[Result] = []
@@ -97,11 +96,11 @@ def measure_cases(
         return results + workers.map(task, rest, _STAGE, name=lambda case: case.name)
 
 
-def _measure_case(case: Case, settings: FeatureSettings, diagnostics: bool) -> Result:
+def _measure_case(case: Case, parameters: Parameters) -> Result:
     if not (case.image and case.mask):
         return Result(problem=f"Its {'Mask' if case.image else 'Image'} cell is empty. Fill it in, or remove the row.")
     try:
-        return measure(*read_pair(case.image, case.mask, case.label), settings, diagnostics)
+        return measure(*read_pair(case.image, case.mask, case.label), parameters)
     except InputError as error:
         return Result(problem=str(error))
 

@@ -13,6 +13,7 @@ class Conventions:
     scale_by_surroundings: bool = False  # square and its kin scale by the largest value seen, not the region's
     watertight_mesh: bool = True
     dilated_wavelets: bool = True
+    shape_cut_to_kept_box: bool = False  # shape loses what lies outside the box of the resegmented region
     dimensions_as_stored: bool = False  # a one-slice volume is 3D, and force_2d takes an axis from a 2D picture
 
     # Where IBSI differs
@@ -35,6 +36,7 @@ STANDARDS = {
         scale_by_surroundings=True,
         watertight_mesh=False,
         dilated_wavelets=False,
+        shape_cut_to_kept_box=True,
         dimensions_as_stored=True,
     ),
     "ibsi": replace(

@@ -33,7 +33,7 @@ def _region(settings: FeatureSettings) -> Iterator[str]:
 
 def _image(settings: FeatureSettings) -> Iterator[str]:
     if settings.window_width:
-        yield f"Intensities were clipped to a window (level {settings.window_level:g}, width {settings.window_width:g})."
+        yield f"Intensities were windowed (level {settings.window_level:g}, width {settings.window_width:g})."
     if settings.normalise:
         clipped = f", and clipped at {settings.normalise_clip:g} SD" if settings.normalise_clip else ""
         yield f"Each image was normalised to a mean of 0 and an SD of {settings.normalise_scale:g}{clipped}."

@@ -1,16 +1,17 @@
 """PyRadiomics' parameter files and settings, in our terms."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from radstudy.base.errors import InputError, suggestion
-from radstudy.base.settings import parse
 from radstudy.imaging.itk import INTERPOLATORS
-from radstudy.imaging.settings import FeatureSettings
+from radstudy.imaging.settings import FAMILIES, FeatureSettings, settings_for
 
+_FILE_DEFAULTS: dict[str, Any] = {"standard": "pyradiomics", "families": FAMILIES}
 _RENAMED = {
     "binWidth": "bin_width",
     "binCount": "bin_count",
@@ -67,53 +68,48 @@ _IMAGE_TYPES = {
 
 @dataclass(frozen=True)
 class Parameters:
-    features: dict[str, Any]  # keys of FeatureSettings
-    label: int | None = None
-    diagnostics: bool = False
+    settings: FeatureSettings
+    label: int | None
+    diagnostics: bool
 
 
 def read_parameter_file(path: Path) -> FeatureSettings:
     """The settings of a file that leaves the choice of the region to its caller."""
-    parameters = read_parameters(path)
+    parameters = read_parameters(path, {})
     if parameters.label not in (None, 1):
         raise InputError(f"{path} sets label to {parameters.label}. Remove it there, and set label beside the mask.")
-    return parse(FeatureSettings, parameters.features, path)
+    return parameters.settings
 
 
-def read_parameters(file: Path | Mapping[str, Any] | None, overrides: Mapping[str, Any] | None = None) -> Parameters:
+def read_parameters(
+    file: Path | Mapping[str, Any] | None, overrides: Mapping[str, Any], modality: str | None = None
+) -> Parameters:
     """A parameter file or its contents, which selects the pyradiomics standard, with settings laid over it.
 
-    `overrides` may use PyRadiomics' names or ours.
+    `overrides` may use PyRadiomics' names or ours. A modality's defaults lie under both.
     """
     source = str(file) if isinstance(file, Path) else "The settings"
     document = _table(_load(file) if isinstance(file, Path) else file, "the file", source)
     _refuse_unknown(document, ("setting", "imageType", "featureClass"), "section", source)
-    ours = {
-        key: value
-        for key, value in (overrides or {}).items()
-        if key in FeatureSettings.model_fields and key not in _SETTINGS
-    }
-    theirs = {key: value for key, value in (overrides or {}).items() if key not in ours}
-    _refuse_unknown(theirs, (*_SETTINGS, *FeatureSettings.model_fields), "setting", "The settings")
     given = _table(document.get("setting"), "setting", source)
     _refuse_unknown(given, _SETTINGS, "setting", source)
-    if "binWidth" in theirs or "bin_width" in ours:
+    _refuse_unknown(overrides, (*_SETTINGS, *FeatureSettings.model_fields), "setting", "The settings")
+    if "binWidth" in overrides:
         given.pop("binCount", None)
-    given |= theirs
+    given |= {key: value for key, value in overrides.items() if key in _SETTINGS}
 
-    features: dict[str, Any] = {} if file is None else {"standard": "pyradiomics"}
-    if file is not None or "normalize" in given:
-        features["normalise_scale"] = 1
+    features = {} if file is None else dict(_FILE_DEFAULTS)
     if "imageType" in document:
         features |= _image_types(_table(document["imageType"], "imageType", source), given, source)
     if "featureClass" in document:
         features["families"] = _families(_table(document["featureClass"], "featureClass", source), source)
-    elif file is not None:
-        features["families"] = ("shape", "shape2D", *FeatureSettings().families[1:])
     features |= _translated(given, source)
-    if ours.get("bin_count") or given.get("binCount"):
-        features.pop("bin_width", None)
-    return Parameters(features | ours, _whole(given, "label", source), given.get("additionalInfo") is True)
+    ours = {key: value for key, value in overrides.items() if key not in _SETTINGS}
+    try:
+        settings = settings_for(modality, features, ours, source=source)
+    except InputError as error:
+        raise InputError(_in_their_words(str(error), given)) from None
+    return Parameters(settings, _whole(given, "label", source), given.get("additionalInfo") is True)
 
 
 def parse_settings(texts: Sequence[str]) -> dict[str, Any]:
@@ -193,6 +189,10 @@ def _translated(given: dict[str, Any], source: str) -> dict[str, Any]:
         given = given | {"resampledPixelSpacing": None}
     given = {key: value for key, value in given.items() if value not in (None, "None")}
     features = {ours: given[theirs] for theirs, ours in _RENAMED.items() if theirs in given}
+    if given.get("binCount"):
+        features.pop("bin_width", None)
+    if "normalize" in given:
+        features.setdefault("normalise_scale", 1)
     for theirs, (ours, choices) in _CHOICES.items():
         if theirs in given:
             features[ours] = _chosen(theirs, given[theirs], choices, source)
@@ -205,6 +205,12 @@ def _translated(given: dict[str, Any], source: str) -> dict[str, Any]:
     if size := _whole(given, "minimumROISize", source):
         features["min_voxels"] = size + 1  # PyRadiomics wants more voxels than this
     return features
+
+
+def _in_their_words(message: str, given: Mapping[str, Any]) -> str:
+    for theirs in given.keys() & _RENAMED:
+        message = re.sub(rf": {_RENAMED[theirs]}\b", f": {theirs}", message)
+    return message
 
 
 def _chosen(key: str, value: Any, choices: Mapping[Any, str], source: str) -> str:

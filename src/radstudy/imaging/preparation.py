@@ -40,7 +40,11 @@ def prepare(image: Image, mask: Mask, settings: FeatureSettings, filters: Collec
     if source.filled_gaps:
         notes += ("Outside the region the image has gaps (NaN or infinity). Each took the nearest value.",)
     kept = regions.resegmented(values, outline, settings)
-    return Prepared(Scene(values, kept, spacing[::-1]), kept if settings.resegment_shape else outline, notes)
+    if settings.resegment_shape:
+        outline = kept
+    elif conventions.shape_cut_to_kept_box:
+        outline = Mask(outline.inside[regions.moved(kept, outline.box).box], kept.start)
+    return Prepared(Scene(values, kept, spacing[::-1]), outline, notes)
 
 
 def _margins(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,9 @@ class _Axis:
     def positions(self, side: slice) -> NDArray[np.float64]:
         return self.first + self.step * np.arange(side.start, side.stop)
 
+    def beyond_image(self, side: slice) -> NDArray[np.bool_]:
+        return self.positions(side) > self.old_length - 0.5 - TIE
+
     def covering(self, side: slice) -> slice:
         """The new samples that the old ones in `side` can bring into a region."""
         start = math.floor((side.start - 0.5 - self.first) / self.step)
@@ -73,7 +77,7 @@ def resampled(
     axes = [_Axis.of(*along, conventions) for along in zip(old.size, old.spacing, spacing, strict=True)][::-1]
     box = tuple(axis.covering(side) for axis, side in zip(axes, mask.box, strict=True))
     check_box(shape_of(box))
-    inside = _resampled_region(mask, axes, box, conventions)
+    inside = _resampled_region(mask, axes, box, conventions.linear_mask)
     region = region_of(inside, [side.start for side in box], settings, _after_resampling(spacing))
     box = widened(region.box, margins, [axis.length for axis in axes])
     check_box(shape_of(box))
@@ -99,31 +103,37 @@ def resampled_as_pyradiomics(
         sides.append(slice(max(start, 0), min(stop, axes[-1].length)))
     box = tuple(sides)
     check_box(shape_of(box))
-    first = 0.5 * np.subtract(spacing, old.spacing) / old.spacing + ([side.start for side in box] / ratios)[::-1]
-    grid = replace(old.part((0, 0, 0), shape_of(box)), spacing=spacing, origin=itk.point_at(old, first))
-    region = region_of(itk.resample_mask(mask, old, grid), (0, 0, 0), settings, _after_resampling(spacing))
+
+    @cache
+    def grid() -> Geometry:
+        first = 0.5 * np.subtract(spacing, old.spacing) / old.spacing + ([side.start for side in box] / ratios)[::-1]
+        return replace(old.part((0, 0, 0), shape_of(box)), spacing=spacing, origin=itk.point_at(old, first))
+
+    tied = any(np.any(np.abs(axis.positions(side) % 1 - 0.5) < 2 * TIE) for axis, side in zip(axes, box, strict=True))
+    inside = itk.resample_mask(mask, old, grid()) if tied else _resampled_region(mask, axes, box, linear=False)
+    region = region_of(inside, (0, 0, 0), settings, _after_resampling(spacing))
     values = _truncated_spline(source, axes, box) if settings.interpolation == "bspline" else None
     if values is None:
         whole = source.read(tuple(slice(0, length) for length in old.shape))
-        values = itk.resample(whole, old, grid, settings.interpolation)
+        values = itk.resample(whole, old, grid(), settings.interpolation)
     return values, region
 
 
 def _truncated_spline(source: Intensities, axes: list[_Axis], box: Box) -> NDArray | None:
-    """None if the last bit would decide a value."""
+    """None if the last bit would decide a value, and ITK can be asked."""
     values = _interpolated(source, axes, box, "bspline")
+    undecided = False
     for index, (axis, side) in enumerate(zip(axes, box, strict=True)):
-        past_edge = axis.positions(side) - (axis.old_length - 0.5)
-        if np.any(np.abs(past_edge) < TIE):
-            return None
-        np.moveaxis(values, index, 0)[past_edge > 0] = 0
-    if source.dtype.kind == "f":
-        return values.astype(source.dtype, copy=False)
-    whole = np.rint(values)
-    if np.any(whole[np.abs(values - whole) < 1e-10]):
-        return None
-    limits = np.iinfo(source.dtype)
-    return np.clip(values, limits.min, limits.max, out=values).astype(source.dtype)
+        undecided |= bool(np.any(np.abs(axis.positions(side) - (axis.old_length - 0.5)) < TIE))
+        values.swapaxes(0, index)[axis.beyond_image(side)] = 0
+    if source.dtype.kind != "f":
+        whole = np.rint(values)
+        nearly_whole = np.abs(values - whole) < 1e-10
+        values[nearly_whole] = whole[nearly_whole]
+        undecided |= bool(values[nearly_whole].any())
+        np.clip(values, np.iinfo(source.dtype).min, np.iinfo(source.dtype).max, out=values)
+    itk_is_safe = 2 not in source.geometry.shape  # on two slices, its spline reads outside the image's memory
+    return None if undecided and itk_is_safe else values.astype(source.dtype, copy=False)
 
 
 def _interpolated(source: Intensities, axes: list[_Axis], box: Box, method: str) -> NDArray[np.float64]:
@@ -131,15 +141,16 @@ def _interpolated(source: Intensities, axes: list[_Axis], box: Box, method: str)
     return apply_all(maps, source.read(tuple(along.reads for along in maps)))
 
 
-def _resampled_region(mask: Mask, axes: list[_Axis], box: Box, conventions: Conventions) -> NDArray[np.bool_]:
+def _resampled_region(mask: Mask, axes: list[_Axis], box: Box, linear: bool) -> NDArray[np.bool_]:
     around = widened(mask.box, (1, 1, 1), [axis.old_length for axis in axes])
     inside = placed(mask, around)
     positions = [axis.positions(new) - old.start for axis, new, old in zip(axes, box, around, strict=True)]
-    if conventions.linear_mask:
+    if linear:
         maps = [interpolator("linear", *along) for along in zip(positions, inside.shape, strict=True)]
         return apply_all(maps, inside[tuple(along.reads for along in maps)]) >= 0.5 - TIE
     for axis in (2, 1, 0):
         inside = inside.take(nearest_indices(positions[axis], inside.shape[axis]), axis)
+        inside.swapaxes(0, axis)[axes[axis].beyond_image(box[axis])] = False
     return inside
 
 

@@ -13,6 +13,7 @@ Boundary = Callable[[NDArray, int], NDArray]
 """Takes indices, which may lie beyond an axis of the given length, to the samples that stand in for them."""
 
 _BLOCK = 32  # outputs in one product: their inputs form a narrow band, so the cost is linear in the axis' length
+_SLAB = 1 << 17  # voxels that are widened to float64 at a time
 
 
 def repeat_edge(indices: NDArray, length: int) -> NDArray:
@@ -52,16 +53,20 @@ class AxisMap:
 
     def apply(self, values: NDArray, axis: int) -> NDArray[np.float64]:
         """`values` holds just the samples in `reads` along the axis."""
-        values = np.ascontiguousarray(values, np.float64)
-        before, after = values.shape[:axis], values.shape[axis + 1 :]
-        source = values.reshape(math.prod(before), -1, math.prod(after))
-        result = np.empty((len(source), self.length, source.shape[2]))
+        result = np.empty((*values.shape[:axis], self.length, *values.shape[axis + 1 :]))
+        depth = max(_SLAB // values[0].size, 1) if axis else max(len(values), self.length)
+        for z in range(0, len(values), depth):
+            self._multiply(np.ascontiguousarray(values[z : z + depth], np.float64), axis, result[z : z + depth])
+        return result
+
+    def _multiply(self, source: NDArray, axis: int, result: NDArray) -> None:
+        lines, width = math.prod(source.shape[:axis]), math.prod(source.shape[axis + 1 :])
+        source, result = source.reshape(lines, -1, width), result.reshape(lines, -1, width)
         for outputs, inputs, matrix in self._blocks:
-            if source.shape[2] == 1:
+            if width == 1:
                 np.matmul(source[:, inputs, 0], matrix.T, out=result[:, outputs, 0])
             else:
                 np.matmul(matrix, source[:, inputs], out=result[:, outputs])
-        return result.reshape(*before, self.length, *after)
 
 
 def apply_all(maps: Sequence[AxisMap], values: NDArray) -> NDArray[np.float64]:

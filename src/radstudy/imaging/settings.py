@@ -4,7 +4,7 @@ TOML has no empty value, so each option is switched off by 0, false or an empty 
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -179,17 +179,17 @@ MODALITY_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def settings_for(modality: str, *overrides: Mapping[str, Any], source: object = "[features]") -> FeatureSettings:
-    """The modality's defaults with each override laid over them in turn.
+def settings_for(modality: str | None, *overrides: Mapping[str, Any], source: object = "[features]") -> FeatureSettings:
+    """The modality's defaults (with None, PyRadiomics'), with each override laid over them in turn.
 
     An override may hold a table for a modality, such as {"ct": {"bin_width": 10}}, which other modalities skip.
     """
-    if modality not in MODALITY_DEFAULTS:
-        raise InputError(f"'{modality}' is not a modality. {suggestion(modality, get_args(Modality))}")
-    merged = dict(MODALITY_DEFAULTS[modality])
+    if modality is not None and modality not in MODALITY_DEFAULTS:
+        raise InputError(f"'{modality}' is not a modality. {suggestion(modality, MODALITY_DEFAULTS)}")
+    merged = dict(MODALITY_DEFAULTS[modality]) if modality else {}
     for override in overrides:
         general = {key: value for key, value in override.items() if key not in MODALITY_DEFAULTS}
-        specific = override.get(modality, {})
+        specific = override.get(modality, {}) if modality else {}
         if not isinstance(specific, Mapping):
             raise InputError(f"{source}: '{modality}' must be a table of settings; found {specific!r:.80}.")
         merged |= _with_one_kind_of_bin(general) | _with_one_kind_of_bin(specific)

@@ -83,11 +83,14 @@ class LaplacianOfGaussian(Filter):
 
 def _kernels(sigma: float, reach: float) -> tuple[NDArray, NDArray]:
     """The Gaussian and its second derivative, scaled to be exact on a constant and on a parabola."""
-    half = math.ceil(reach * sigma)
+    half = math.ceil(_FULL_REACH * sigma)
     distances = np.abs(np.arange(-half, half + 1))
     phases, envelopes = _FREQUENCIES * distances / sigma, np.exp(-_DAMPINGS * distances / sigma)
     waves = np.stack([np.cos(phases), np.sin(phases)], axis=1) * envelopes[:, None]
     gaussian, derivative = (np.einsum("wp,wpn->n", amplitudes, waves) for amplitudes in (_GAUSSIAN, _SECOND_DERIVATIVE))
     gaussian /= gaussian.sum()
     derivative -= derivative.sum() * gaussian
-    return gaussian, derivative * 2 / (derivative @ distances**2)
+    derivative *= 2 / (derivative @ distances**2)
+    tail = half - math.ceil(reach * sigma)
+    starts = np.r_[0, tail + 1 : len(distances) - tail]  # each tail joins the last tap, as at an image's edge
+    return np.add.reduceat(gaussian, starts), np.add.reduceat(derivative, starts)
