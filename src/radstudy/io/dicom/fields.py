@@ -16,8 +16,7 @@ from radstudy.io.faults import Damaged, decoding
 
 _MOST_READS = 2_000_000  # about three for each field
 _MOST_HEADER_BYTES = 256 << 20  # outlines count as header
-_ZEROS = bytes(8)
-_MOST_ZERO_FIELDS = 64
+_MOST_REPEATS = 10_000  # of one empty field or item in a row
 
 
 @dataclass
@@ -28,13 +27,13 @@ class Effort:
 
 
 class Guarded:
-    """A stream for pydicom, which would take a value that is cut short, and parse zeros as fields without end."""
+    """A stream for pydicom, which would take a value that is cut short, and parse filler as fields without end."""
 
     def __init__(self, stream: BinaryIO, effort: Effort) -> None:
         self._stream = stream
         self._position = stream.tell()  # asking a file is a system call, and pydicom asks at every field
         self._effort = effort
-        self._zeros = 0
+        self._previous, self._repeats = b"", 0
 
     def tell(self) -> int:
         return self._position
@@ -46,14 +45,15 @@ class Guarded:
     def read(self, count: int) -> bytes:
         self._effort.reads -= 1
         if self._effort.reads < 0 or self._position + count > _MOST_HEADER_BYTES:
-            raise Damaged("its header is larger than any real one")
+            raise Damaged("its header is past the limits; if it holds very many regions, keep only those you need")
         data = self._stream.read(count)
         self._position += len(data)
         if len(data) < count and (data or count != 8):  # a file ends when the 8 bytes that start a field are absent
             raise Damaged("it ends too early")
-        self._zeros = self._zeros + 1 if data == _ZEROS else 0
-        if self._zeros > _MOST_ZERO_FIELDS:
-            raise Damaged("part of its header is blank")
+        if count == 8:
+            self._repeats, self._previous = self._repeats + 1 if data == self._previous else 0, data
+            if self._repeats > _MOST_REPEATS:
+                raise Damaged("part of its header is blank")
         return data
 
 
