@@ -1,6 +1,5 @@
 """Streams the voxels behind a header, a few slices at a time, and proves that they are whole."""
 
-import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -75,7 +74,7 @@ def unpacked(path: Path, packing: Packing, start: int = 0) -> Iterator[BinaryIO]
                     yield cast(BinaryIO, stream)
         except EOFError:
             raise Damaged("it ends too early") from None
-        except (gzip.BadGzipFile, igzip_lib.IsalError, OverflowError):
+        except (igzip.BadGzipFile, igzip_lib.IsalError, OverflowError):  # type: ignore[misc]  # mistyped by isal
             raise Damaged("its compressed data are corrupt") from None
 
 
