@@ -110,7 +110,7 @@ class Fits(NamedTuple):
 
 @entry
 def load(fits: Fits, problem: Problem, values: Floats, outcome: Floats, fold: Rows, use: NDArray[np.bool_]) -> None:
-    """Put every fit at the start of its path. `values` is [column, row]; a row whose fold is -1 takes no part."""
+    """Put every fit at the start of its path. `values` is [row, column]; a row whose fold is -1 takes no part."""
     x, order = fits.x[0], fits.row_work
     rows = 0
     for f in range(1, len(fits.state)):
@@ -124,7 +124,7 @@ def load(fits: Fits, problem: Problem, values: Floats, outcome: Floats, fold: Ro
     for j in range(len(use)):
         if use[j]:
             for i in range(rows):
-                x[width, i] = values[j, int(order[i])]
+                x[width, i] = values[int(order[i]), j]
             width += 1
     for f in range(len(fits.state)):
         state = fits.state[f]

@@ -18,6 +18,7 @@ from radstudy.modelling.table import Floats
 
 SOLVED, STUCK, FULL = 0, 1, -1
 _ROUGH_TOLERANCE, _ROUGH_STRIDE = 3e-5, 3
+_JITTER = 1e-11
 
 
 class Search(NamedTuple):
@@ -294,8 +295,9 @@ def _factor_row(fit: _Fit, a: int, l2: float) -> None:
         weighted[i] = fit.curvature[i] * scale * (fit.x[j, i] - centre)
     for b in range(a):
         row[b] = _substitute(fit.factor, b, row, _dot(fit, fit.terms[b].column, weighted)) * fit.factor[b, b]
-    # A column that the others span gets a tiny pivot. Its huge step is cut short where it has replaced one of them.
-    row[a] = 1 / math.sqrt(max(_substitute(fit.factor, a, row, _dot(fit, j, weighted) + l2), 1e-13))
+    # The jitter gives a column that the others span a tiny pivot. Its huge step ends where it has replaced one of them.
+    diagonal = _dot(fit, j, weighted) + l2
+    row[a] = 1 / math.sqrt(max(_substitute(fit.factor, a, row, diagonal), 0.0) + _JITTER * diagonal)
 
 
 @inner

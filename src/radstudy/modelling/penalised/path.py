@@ -50,9 +50,8 @@ def cross_validate(
     _, fold, sizes = np.unique(folds, return_inverse=True, return_counts=True)
     problem = Problem(family == "binomial", float(mixing), float(smallest or 0))
     search = Search(measure == "deviance", float(patience), tolerance=1e-15, fold_tolerance=1e-8, skim=math.inf)
-    solver = Solver(problem, search, *x.shape, len(sizes))
-    values = np.array(x.T, dtype=np.float64, order="C")
-    count = solver.walk(values, np.array(outcome, dtype=np.float64), fold, np.ones(len(values), dtype=bool))
+    solver = Solver(x, outcome, problem, search, (len(x), x.shape[1], len(sizes)))
+    count = solver.walk(fold, np.ones(x.shape[1], dtype=bool))
 
     trail, columns = solver.trail, solver.fits.columns[0, 1:]
     standardised = trail.coefficients[:count, 1:]
@@ -60,6 +59,8 @@ def cross_validate(
     intercepts = trail.coefficients[:count, 0] - slopes @ columns["centre"]
     by_fold = trail.errors[:count, 1:] / sizes
     error = np.average(by_fold, axis=1, weights=sizes)
+    if not np.isfinite(error).all():
+        raise FloatingPointError("the penalised solver gave a held-out error that is not finite")
     variance = np.average((by_fold - error[:, None]) ** 2, axis=1, weights=sizes) / max(len(sizes) - 1, 1)
     return Path(trail.penalties[:count], standardised, slopes, intercepts, error, np.sqrt(variance))
 
@@ -73,12 +74,11 @@ def best_lassos(
     """
     widths = use.sum(axis=1)
     patience, skim = (math.inf, math.inf) if whole_path else (1.0, 0.01)
-    search = Search(measure == "deviance", patience, tolerance=1e-7, fold_tolerance=3e-7, skim=skim)
-    shape = (folds >= 0).sum(axis=1).max(), widths.max(), folds.max() + 1
-    solver = Solver(Problem(family == "binomial", 1.0, 0.0), search, *shape)
-    values, y, slopes = np.array(x.T, dtype=np.float64, order="C"), outcome.astype(np.float64), np.zeros(use.shape)
+    search = Search(measure == "deviance", patience, tolerance=1e-8, fold_tolerance=3e-7, skim=skim)
+    most = (folds >= 0).sum(axis=1).max(), widths.max(), folds.max() + 1
+    solver, slopes = Solver(x, outcome, Problem(family == "binomial", 1.0, 0.0), search, most), np.zeros(use.shape)
     for fit in np.flatnonzero(widths).tolist():
-        count = solver.walk(values, y, folds[fit], use[fit])
+        count = solver.walk(folds[fit], use[fit])
         best, columns = solver.trail.errors[:count].sum(axis=1).argmin(), slice(1, widths[fit] + 1)
         slopes[fit, use[fit]] = solver.trail.coefficients[best, columns] * solver.fits.columns["scale"][0, columns]
     return slopes

@@ -15,7 +15,8 @@ _NOVELTY = 0.05  # holds back a near copy of a chosen column, as the pair would 
 def shortened(x: Floats, slopes: Floats, most: int) -> tuple[Floats, float]:
     """At most `most` slopes that give nearly the scores `x @ slopes`, and the share of the variance reproduced."""
     spread = x.std(axis=0)
-    standard = (x - x.mean(axis=0)) / (spread * np.sqrt(len(x)))
+    standard = x - x.mean(axis=0)
+    standard /= spread * np.sqrt(len(x))
     target = standard @ (slopes * spread)
     if not (total := target @ target):
         return np.zeros_like(slopes), 1.0
