@@ -150,7 +150,7 @@ class Cells:
     @cached_property
     def _read(self) -> Numbers:
         joined = "\0".join(self.texts)
-        values = np.array(_bare_numbers(joined, {origin.options.decimal for origin in self.origins}))
+        values = np.array(_bare_numbers(joined, {origin.options.decimal for origin in self.origins}))[: len(self.texts)]
         rows: dict[str, list[int]] = {kind: [] for kind in ("plain", *Numbers._fields[1:])}
         if others := [row for row in np.flatnonzero(~np.isfinite(values)).tolist() if self.texts[row]]:
             marks = decimal_marks(f"\0{joined}\0")

@@ -197,7 +197,7 @@ def _first_table(sheets: Iterable[Any]) -> Any:
 def _sheet_rows(sheet: Any, source: str) -> Iterator[list[str]]:
     with _reading_workbook(source):
         for row in sheet.iter_rows():
-            yield [cell if type(cell) is str else _as_text(cell) for cell in row]
+            yield [cell if type(cell) is str else as_text(cell) for cell in row]
 
 
 def _spss_rows(path: Path, encoding: str | None) -> Iterator[list[str]]:
@@ -217,12 +217,13 @@ def _spss_rows(path: Path, encoding: str | None) -> Iterator[list[str]]:
     for name, values in columns.items():
         labels = about.variable_value_labels.get(name, {})
         # Labels on only some values, such as 99 for "refused", do not make a measurement a category.
-        labelled = all(value in labels for value in values if _as_text(value))
-        texts.append([_as_text(labels.get(value) if labelled else value) for value in values])
+        labelled = all(value in labels for value in values if as_text(value))
+        texts.append([as_text(labels.get(value) if labelled else value) for value in values])
     yield from map(list, zip(*texts, strict=True))
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
+    """A typed cell as text that reads back as the same value."""
     if isinstance(value, float):
         text = "" if value != value else repr(float(value)).removesuffix(".0")
         # A stored 1.234 is certainly no thousand, and a fourth decimal keeps it from being taken for one.

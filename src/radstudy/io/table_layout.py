@@ -42,10 +42,9 @@ class Layout:
         self._header = [row for row in top if row.number in header] if header else _find_header(top)
         if len(self._header) < len(set(header)):
             raise InputError(f"{grid.source}: header = {list(header)} names a row that is empty. Correct it.")
-        self.header_rows = tuple(row.number for row in self._header)
         self.headers = _names(self._header)
-        self.skipped = [] if header else list(self.header_rows[1:])
-        self._rows = itertools.chain((row for row in top if row.number > self.header_rows[-1]), rows)
+        self.skipped = [] if header else [row.number for row in self._header[1:]]
+        self._rows = itertools.chain((row for row in top if row.number > self._header[-1].number), rows)
 
     def body(self) -> Iterator[Row]:
         """Each patient's row, as wide as the headers."""
@@ -82,7 +81,7 @@ class Layout:
             raise InputError(
                 f"{self._grid.source}, row {row.number} has {len(row.cells)} cells under {width} headers. "
                 "Put quotation marks round any value that holds the separator, or save the table as xlsx. "
-                f"If row {self.header_rows[0]} is not the header, say which is, as in header = 2."
+                f"If row {self._header[0].number} is not the header, say which is, as in header = 2."
             )
         return Row(row.number, row.cells[:width] + [""] * (width - len(row.cells)))
 

@@ -4,15 +4,16 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Self
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
 from radstudy.io.cells import Cells, Origin, decimal_marks, level_key, tidy
-from radstudy.io.table_formats import open_grid
+from radstudy.io.table_formats import as_text, open_grid
 from radstudy.io.table_layout import Layout
 from radstudy.io.table_options import TableOptions
 
@@ -32,24 +33,27 @@ class Sheet:
     source: str  # how messages name it
     headers: tuple[str, ...]  # "" where a column has none
     origins: tuple[Origin, ...]  # one for each row
-    header_rows: tuple[int, ...]
     skipped_rows: tuple[int, ...]  # units, totals and footnotes
     other_sheets: tuple[str, ...]
     _packed: list[str]  # each column's cells between NULs: a string for each cell would take five times the memory
 
     @classmethod
-    def of_one_row(cls, cells: Mapping[str, str], source: str, options: TableOptions) -> Self:
-        packed = [f"\0{tidy(text.replace(chr(0), ' '))}\0" for text in cells.values()]
-        return cls(source, tuple(map(tidy, cells)), (Origin(source, 0, options),), (), (), (), packed)
+    def of_columns(cls, columns: Sequence[tuple[str, Sequence[object]]], source: str, options: TableOptions) -> Self:
+        """From values in memory, with None or NaN for a gap."""
+        texts = [[as_text(value).replace("\0", " ").strip() for value in values] for _, values in columns]
+        packed = ["\0".join(["", *cells, ""]) for cells in texts]
+        count = len(texts[0]) if texts else 1
+        origins = tuple(Origin(source, row + 1 if count > 1 else 0, options) for row in range(count))
+        return cls(source, tuple(tidy(header) for header, _ in columns), origins, (), (), packed)
 
     def __len__(self) -> int:
         return len(self.origins)
 
-    def texts(self, column: int) -> list[str]:
-        """The cells, with "" for those that the option `missing` lists."""
+    def texts(self, column: int, verbatim: bool = False) -> list[str]:
+        """The cells, with "" for those that the option `missing` lists. Ids are read `verbatim`."""
         packed = self._packed[column]
         texts = (_QUOTED_FOR_EXCEL.sub(r"\1", packed) if "=" in packed else packed).split("\0")[1:-1]
-        if missing := {level_key(text) for text in self.origins[0].options.missing}:
+        if not verbatim and (missing := {level_key(text) for text in self.origins[0].options.missing}):
             gaps = {text for text in set(texts) if level_key(text) in missing}
             return ["" if text in gaps else text for text in texts]
         return texts
@@ -84,7 +88,7 @@ def read_table(path: Path, options: TableOptions | None = None) -> Sheet:
     options = options.model_copy(update={"decimal": options.decimal or _decimal_mark(packed)})
     origins = tuple(Origin(grid.source, number, options) for number in numbers)
     skipped = tuple(sorted(layout.skipped))
-    return Sheet(grid.source, tuple(headers), origins, layout.header_rows, skipped, grid.other_sheets, packed)
+    return Sheet(grid.source, tuple(headers), origins, skipped, grid.other_sheets, packed)
 
 
 def _decimal_mark(columns: list[str]) -> str | None:
@@ -94,18 +98,23 @@ def _decimal_mark(columns: list[str]) -> str | None:
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    """`write_rows` for a frame, without its index."""
+    parts = (frame.iloc[start : start + _CHUNK].astype(object) for start in range(0, len(frame), _CHUNK))
+    rows = (row for part in parts for row in part.to_numpy(na_value=None).tolist())
+    write_rows([str(name) for name in frame.columns], rows, path)
+
+
+def write_rows(header: Sequence[str], rows: Iterable[Sequence[object]], path: Path) -> None:
     """Write UTF-8 that Excel opens rightly. Floats are exact, a gap is blank, and no text can become a formula."""
-    header = [_inert(str(name)) for name in frame.columns]
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(
+        [_inert(cell) if isinstance(cell, str) else None if cell != cell else cell for cell in row]
+        for row in itertools.chain([header], rows)
+    )
     # Only the mark tells Excel that a file is UTF-8, but other programs take it for a part of the first header.
-    texts = frame.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()
-    plain = all(str(text).isascii() for text in (*header, *texts))
-    encoding = "utf-8" if plain else "utf-8-sig"
+    encoding = "utf-8" if all(map(str.isascii, lines)) else "utf-8-sig"
     with atomically(Path(path)) as draft, draft.open("w", encoding=encoding, newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        for start in range(0, len(frame), _CHUNK):
-            rows = frame.iloc[start : start + _CHUNK].astype(object).to_numpy(na_value=None).tolist()
-            writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        file.writelines(lines)
 
 
 def _inert(text: str) -> str:

@@ -1,7 +1,7 @@
 """Finds each patient's images and masks."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from radstudy.study import patterns
 from radstudy.study.cohort import Cohort
 from radstudy.study.ids import id_texts, loosely
 from radstudy.study.problems import Problems
+from radstudy.study.register import Register
 from radstudy.study.settings import Outline
 from radstudy.study.sources import ImageSource
 
@@ -50,6 +51,12 @@ class _Absent(InputError):
     """A file that is not there, which is no fault where it is optional."""
 
 
+def path_values(register: Register, column: str, id_column: str | None) -> Sequence[str]:
+    """What stands for "{column}" in each patient's paths."""
+    is_id = id_column and register.same_column(column, id_column)
+    return id_texts(register, column) if is_id else register.cells(column, verbatim=True).texts
+
+
 class CaseFinder:
     def __init__(
         self, images: Mapping[str, ImageSource], repeats: Mapping[str, Mapping[str, Outline]], folder: Path
@@ -58,11 +65,7 @@ class CaseFinder:
         self._neighbours = cache(_loose_names)
 
     def find(self, cohort: Cohort, id_column: str | None, problems: Problems) -> list[Case]:
-        columns = {}
-        for name in self._columns():
-            cells = cohort.register.cells(name)
-            is_id = id_column and cohort.register.same_column(name, id_column)
-            columns[name] = id_texts(cells) if is_id else cells.texts
+        columns = {name: path_values(cohort.register, name, id_column) for name in self._columns()}
         found: list[list[Region]] = [[] for _ in cohort.ids]
         for block in (name for name, source in self._images.items() if source.features != ()):
             faults = {}

@@ -76,11 +76,11 @@ class Measured:
 
     def sources_for(self, training: Rows) -> Sources:
         """`sources` with the spacings and scanners of these patients. Narrow it to a model before saving it."""
-        images = {}
-        for name, source in self.sources.images.items():
-            scans = [self.scans[name][self.ids[row]] for row in training]
+        images = dict(self.sources.images)
+        for name, by_patient in self.scans.items():
+            scans = [by_patient[self.ids[row]] for row in training]
             spacings = np.sort([scan.spacing for scan in scans], axis=1)
-            images[name] = source.model_copy(
+            images[name] = images[name].model_copy(
                 update={
                     "spacing": tuple(zip(spacings.min(axis=0).tolist(), spacings.max(axis=0).tolist(), strict=True)),
                     "scanners": tuple(sorted({scan.scanner for scan in scans if scan.scanner})),
@@ -88,7 +88,8 @@ class Measured:
                     "flat": scans[0].flat,
                 }
             )
-        return self.sources.model_copy(update={"images": images})
+        batches = () if self.table.batch is None else tuple(np.unique(self.table.batch[training]).tolist())
+        return self.sources.model_copy(update={"images": images, "batches": batches})
 
 
 @dataclass(frozen=True, eq=False)

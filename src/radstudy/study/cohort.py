@@ -83,7 +83,7 @@ def _feature_rows(block: FeatureTable, study: Study, register: Register, shelf: 
 
 
 def _excluded(patients: Patients, register: Register, ids: Sequence[str], problems: Problems) -> dict[int, str]:
-    given = id_texts(register.cells(patients.id)) if patients.id else ids
+    given = id_texts(register, patients.id) if patients.id else ids
     rows_of: dict[str, set[int]] = {}
     for row, names in enumerate(zip(ids, given, strict=True)):
         for name in names:

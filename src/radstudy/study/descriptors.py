@@ -1,14 +1,14 @@
 """The columns that describe patients without predicting: groups, batches, centres, subgroups and readers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
-from radstudy.io.cells import Cells, Floats, codes, sorted_levels
+from radstudy.io.cells import Cells, Floats, codes, level_key, sorted_levels
 from radstudy.io.dates import looks_like_dates
 from radstudy.study.checked import ColumnSummary, Labels, ReaderPair
 from radstudy.study.cohort import Cohort
@@ -34,7 +34,7 @@ def read_descriptors(study: Study, cohort: Cohort, problems: Problems) -> Descri
     patients, cells = study.patients, cohort.register.cells
     found = Descriptors(np.arange(len(cohort.ids)))
     with problems.collecting():
-        found.groups = _groups(cells(patients.group)) if patients.group else found.groups
+        found.groups = _groups(id_texts(cohort.register, patients.group)) if patients.group else found.groups
     with problems.collecting():
         found.batch = read_batches(cells(patients.batch)) if patients.batch else None
     with problems.collecting():
@@ -60,8 +60,10 @@ def derived_subgroups(study: Study, cohort: Cohort, derived: Mapping[str, Floats
     return {name: _subgroup(as_cells(name, derived[name], cohort.register)) for name in names}
 
 
-def read_batches(cells: Cells) -> Labels:
-    labels = cells.labels()
+def read_batches(cells: Cells, known: Sequence[str] = ()) -> Labels:
+    """Spelt as in `known`, where they are among those."""
+    spelling = {level_key(batch): batch for batch in known}
+    labels = [spelling.get(level_key(label), label) for label in cells.labels()]
     if gaps := [row for row, label in enumerate(labels) if not label]:
         raise cells.refuse(gaps, "names no batch. Fill in the scanner or site.")
     return np.array(labels)
@@ -96,10 +98,9 @@ def summarise(cells: Cells, role: str, category: bool = False) -> ColumnSummary:
     return ColumnSummary(cells.name, role, "number", gaps, listed)
 
 
-def _groups(cells: Cells) -> NDArray[np.int64]:
+def _groups(texts: list[str]) -> NDArray[np.int64]:
     """A row with no group stands alone."""
     first: dict[str, int] = {}
-    texts = id_texts(cells)
     return np.array([first.setdefault(text.casefold(), row) if text else row for row, text in enumerate(texts)])
 
 
@@ -118,5 +119,6 @@ def _reader_pair(first: Cells, second: Cells, category: bool, problems: Problems
     labels = both.labels()
     levels = sorted_levels(labels)
     if category or not both.is_numeric or len(levels) <= 2:
-        return ReaderPair(*np.split(codes(labels, levels), 2), levels=levels)  # type: ignore[misc]
+        own, other = np.split(codes(labels, levels), 2)
+        return ReaderPair(own, other, levels)
     return ReaderPair(read_values(first, False, problems).numbers, read_values(second, False, problems).numbers, ())

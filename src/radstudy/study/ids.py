@@ -5,25 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from radstudy.base.errors import InputError, listing
-from radstudy.io.cells import Cells, tidy
+from radstudy.io.cells import tidy
 from radstudy.study.problems import Problems
 from radstudy.study.register import NO_ROW, Register
 from radstudy.study.settings import JoinedTable
 
-
 _FIRST = 'duplicates = "first"'
 
 
-def id_texts(cells: Cells) -> list[str]:
+def id_texts(register: Register, column: str) -> list[str]:
     """The ids as typed, without the ".0" that programs add to a column of whole numbers."""
-    texts = [tidy(text) for text in cells.texts]
+    texts = [tidy(text) for text in register.cells(column, verbatim=True).texts]
     whole = all(re.fullmatch(r"(\d+(\.0)?)?", text) for text in texts)
     return [text.removesuffix(".0") for text in texts] if whole else texts
 
 
 def name_patients(register: Register, column: str | None) -> list[str]:
     """What each row is called in every output: its id, else its place, and its file too if files share ids."""
-    given = id_texts(register.cells(column)) if column else [""] * len(register)
+    given = id_texts(register, column) if column else [""] * len(register)
     seen: Counter[str] = Counter()
     names = []
     for file, text in zip(register.files, given, strict=True):
@@ -60,8 +59,8 @@ def match_rows(
     source = other.sources[0].sheet.source
     if column is None:
         raise InputError(f"{source} can only be matched to the patients by id. Name the id column in [patients].")
-    their_cells = other.cells(block.id or column)
-    ours, theirs = id_texts(patients.cells(column)), [_inner_id(t, block.id_pattern) for t in id_texts(their_cells)]
+    ours = id_texts(patients, column)
+    theirs = [_inner_id(text, block.id_pattern) for text in id_texts(other, block.id or column)]
     if len(set(patients.files)) > 1 and set(patients.files) == set(other.files):
         ours, theirs = _with_files(patients.files, ours), _with_files(other.files, theirs)
     elif repeated := [key for key, files in _files_by_id(patients.files, ours).items() if len(files) > 1]:
@@ -75,7 +74,8 @@ def match_rows(
     rows = {key: row for key, row in rows.items() if key in wanted}
     if again := [row for row in again if theirs[row].casefold() in wanted]:
         if block.duplicates == "stop":
-            raise their_cells.refuse(again, f"repeats a patient. Keep one row for each, or add {_FIRST} to its block.")
+            why = f"repeats a patient. Keep one row for each, or add {_FIRST} to its block."
+            raise other.cells(block.id or column).refuse(again, why)
         problems.warn(f"{len(again)} rows of a joined table repeated a patient. Each patient's first row was used.")
     lost = [text for text in ours if text.casefold() not in rows]
     spare = [text for text in theirs if text and text.casefold() not in wanted]

@@ -17,6 +17,7 @@ def image_sources(study: Study, operands: Mapping[str, Sequence[str]]) -> dict[s
     return {
         name: ImageSource(
             **{key: getattr(block, key) for key in Files.model_fields},
+            modality=block.modality,
             settings=block.settings,
             features=tuple(sorted(set(operands.get(name, ())))) if block.measure_only else None,
         )

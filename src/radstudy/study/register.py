@@ -28,7 +28,7 @@ class Source:
     name: str
     sheet: Sheet
     headers: tuple[str, ...]  # once renamed
-    path: Path = Path()  # noqa: RUF009
+    path: Path = Path()
 
     @cached_property
     def _by_key(self) -> Mapping[str, list[int]]:
@@ -115,9 +115,9 @@ class Register:
     def positions(self, source: Source, name: str) -> list[int]:
         return source.positions([name, *self._names(name)])
 
-    def cells(self, name: str) -> Cells:
+    def cells(self, name: str, verbatim: bool = False) -> Cells:
         if not self._holds(name) and (holders := [other for other in self.joined if name in other]):
-            return holders[0].cells(name)
+            return holders[0].cells(name, verbatim)
         found = [self.positions(source, name) for source in self.sources]
         if name == FILE and (len(found) > 1 or not found[0]):
             return Cells(name, self.files, self.origins)
@@ -127,7 +127,7 @@ class Register:
                 near = next(iter(get_close_matches(name, source.headers, n=1)), "its header")
                 advice = f' If it is one column under two headers, add aliases = {{ "{name}" = "{near}" }}.'
                 raise InputError(source.lacks(name) + (advice if any(found) else ""))
-            column, *twins = map(source.sheet.texts, positions)
+            column, *twins = (source.sheet.texts(at, verbatim) for at in positions)
             if any(twin != column for twin in twins):
                 raise InputError(f"{source.sheet.source} has {len(positions)} columns '{name}'. Rename all but one.")
             texts += column

@@ -1,7 +1,7 @@
 """The study file's language."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -127,10 +127,20 @@ class Patients(TableBlock):
     @property
     def roles(self) -> dict[str, str]:
         """The columns that are named for something other than prediction, each with that use."""
-        named = {"id": [self.id], "outcome": [self.outcome], "group": [self.group], "batch": [self.batch]}
-        named |= {"centre": [self.centre], "subgroup": [*self.subgroups], "reader": [*self.readers]}
-        named["agreement"] = [column for pair in self.agreement.values() for column in pair]
-        return {column: role for role, columns in reversed(named.items()) for column in columns if column}
+        named: dict[str, Sequence[str | None]] = {
+            "id": [self.id],
+            "outcome": [self.outcome],
+            "group": [self.group],
+            "batch": [self.batch],
+            "centre": [self.centre],
+            "subgroup": self.subgroups,
+            "reader": self.readers,
+            "agreement": [column for pair in self.agreement.values() for column in pair],
+        }
+        roles: dict[str, str] = {}
+        for role, columns in named.items():
+            roles |= {column: role for column in columns if column and column not in roles}
+        return roles
 
     @model_validator(mode="before")
     @classmethod

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field
 
 from radstudy.base.settings import Record
-from radstudy.imaging.settings import FeatureSettings
+from radstudy.imaging.settings import FeatureSettings, Modality
 from radstudy.io.table_options import Texts
 from radstudy.study.arithmetic import Formula
 from radstudy.study.settings import Files, JoinedTable, Positive
@@ -15,6 +15,7 @@ from radstudy.study.settings import Files, JoinedTable, Positive
 class ImageSource(Files):
     """An [images] block, with what the training scans were like."""
 
+    modality: Modality
     settings: FeatureSettings
     features: tuple[str, ...] | None = None
     """The ones to extract, without the block's name; None for all."""
@@ -42,6 +43,7 @@ class Sources(Record):
     positive: Positive
     negative: Texts = ()
     batch: str | None = None
+    batches: tuple[str, ...] = ()
     missing: Texts = ()
     aliases: dict[str, Texts] = Field(default_factory=dict)
     derived: dict[str, str] = Field(default_factory=dict)
@@ -54,7 +56,7 @@ class Sources(Record):
         for name, text in reversed(self.derived.items()):  # a formula uses only earlier ones
             if name in needed:
                 needed.update(Formula(text).names)
-        features = {block: self.features_of(block, needed) for block in self.images}
+        features = {block: self._features_of(block, needed) for block in self.images}
         lenders = {source.mask_from for block, source in self.images.items() if features[block]}
         tables = {
             block: source.model_copy(update={"columns": {k: v for k, v in source.columns.items() if k in needed}})
@@ -63,6 +65,7 @@ class Sources(Record):
         return self.model_copy(
             update={
                 "batch": self.batch if batch else None,
+                "batches": self.batches if batch else (),
                 "derived": {name: text for name, text in self.derived.items() if name in needed},
                 "images": {
                     block: source.model_copy(update={"features": features[block]})
@@ -73,7 +76,7 @@ class Sources(Record):
             }
         )
 
-    def features_of(self, block: str, columns: Iterable[str]) -> tuple[str, ...]:
+    def _features_of(self, block: str, columns: Iterable[str]) -> tuple[str, ...]:
         """Those of `columns` that this [images] block yields, without its name."""
         known = set(self.images[block].features or ())
         names = (name.removeprefix(f"{block}_") for name in columns if name.startswith(f"{block}_"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from radstudy.io.volume import Image, Mask
+from radstudy.io.volume import Geometry, Image, Mask
 
 SIDE = 80
 
@@ -18,17 +18,22 @@ class Thumbnail:
     inside: NDArray[np.bool_]
 
 
-def thumbnail(image: Image, mask: Mask) -> Thumbnail:
-    spacing = np.array(image.geometry.spacing[::-1])
-    directions = np.reshape(image.geometry.direction, (3, 3)).T[::-1]  # one row for each array axis
-    through = _through_axis(mask, spacing, directions)
-    plane = [axis for axis in range(3) if axis != through]
-    # As radiologists hang images: the patient's left to the right, and the back or the feet at the bottom.
-    down = directions[:, 1] - directions[:, 2]
-    plane.sort(key=lambda axis: -abs(down[axis]))
-    across = directions[plane[1], 0] + directions[plane[1], 1]
-    signs = {plane[0]: 1 if down[plane[0]] >= 0 else -1, plane[1]: 1 if across >= 0 else -1}
+def hanging(geometry: Geometry, region_shape: tuple[int, ...]) -> tuple[int, list[int], dict[int, int]]:
+    """The array axis to look along, the axes that run down and across, and the sign of each of those two.
 
+    As radiologists hang images: the patient's left to the right, and the back or the feet at the bottom.
+    """
+    directions = np.reshape(geometry.direction, (3, 3)).T[::-1]  # one row for each array axis
+    through = _through_axis(region_shape, np.array(geometry.spacing[::-1]), directions)
+    down = directions[:, 1] - directions[:, 2]
+    plane = sorted((axis for axis in range(3) if axis != through), key=lambda axis: -abs(down[axis]))
+    across = directions[plane[1], 0] + directions[plane[1], 1]
+    return through, plane, {plane[0]: 1 if down[plane[0]] >= 0 else -1, plane[1]: 1 if across >= 0 else -1}
+
+
+def thumbnail(image: Image, mask: Mask) -> Thumbnail:
+    spacing = image.geometry.spacing[::-1]
+    through, plane, signs = hanging(image.geometry, mask.inside.shape)
     field_of_view = 1.6 * max(max(mask.inside.shape[axis], 8) * spacing[axis] for axis in plane)
     offsets = (np.arange(SIDE) - (SIDE - 1) / 2) * field_of_view / SIDE
     index = {through: np.array([mask.start[through] + mask.inside.sum(axis=tuple(plane)).argmax()])}
@@ -45,10 +50,10 @@ def thumbnail(image: Image, mask: Mask) -> Thumbnail:
     return Thumbnail(_windowed(values), picture(np.pad(mask.inside, 1), in_box))
 
 
-def _through_axis(mask: Mask, spacing: NDArray, directions: NDArray) -> int:
+def _through_axis(shape: tuple[int, ...], spacing: NDArray, directions: NDArray) -> int:
     """The axis across a one-slice region, else across thick slices, else from head to foot."""
-    if mask.inside.shape.count(1) == 1:
-        return mask.inside.shape.index(1)
+    if shape.count(1) == 1:
+        return shape.index(1)
     return int(spacing.argmax() if spacing.max() > 1.5 * np.median(spacing) else np.abs(directions[:, 2]).argmax())
 
 

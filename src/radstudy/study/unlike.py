@@ -22,16 +22,17 @@ def value_flags(inputs: Sequence[Input], table: Table) -> Iterator[list[str]]:
     low, high = np.array([[entry.low, entry.high] for entry in inputs], dtype=np.float64).reshape(-1, 2).T
     margin = VALUE_MARGIN * (high - low)
     for values in table.values:
-        far, gaps = np.flatnonzero((values < low - margin) | (values > high + margin)), np.flatnonzero(np.isnan(values))
+        outside = (values < low - margin) | (values > high + margin)
+        far = [(inputs[at], values[at]) for at in np.flatnonzero(outside).tolist()]
         flags = [
-            f"'{inputs[at].name}' is {values[at]:.4g}, far outside training's range of {low[at]:.4g} to {high[at]:.4g}."
-            for at in far
-            if inputs[at].source == CLINICAL
+            f"'{entry.name}' is {value:.4g}, far outside the training range of {entry.low:.4g} to {entry.high:.4g}."
+            for entry, value in far
+            if entry.source == CLINICAL
         ]
-        if features := [inputs[at].name for at in far if inputs[at].source != CLINICAL]:
+        if features := [entry.name for entry, _ in far if entry.source != CLINICAL]:
             flags.append(f"Features far outside their training range: {listing(features, 3)}.")
-        if len(gaps):
-            flags.append(f"Missing, and filled in from training: {listing((inputs[at].name for at in gaps), 5)}.")
+        if gaps := [inputs[at].name for at in np.flatnonzero(np.isnan(values)).tolist()]:
+            flags.append(f"Missing, and filled in from training: {listing(gaps, 5)}.")
         yield flags
 
 

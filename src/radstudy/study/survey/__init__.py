@@ -1,5 +1,6 @@
 """Looks at a table and the folders beside it, and proposes a study. It never settles which value marks a case."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from radstudy.io.table_options import TableOptions
 from radstudy.io.tables import read_table
 from radstudy.study.register import Register, Source
 from radstudy.study.survey.columns import Finding, id_candidates, outcome_candidates, sort_columns
-from radstudy.study.survey.images import ImageFinding, find_images
+from radstudy.study.survey.images import ImageFinding, Usable, find_images
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,20 @@ class Survey:
         return [column.name for column in self.columns if column.use == use]
 
 
-def survey(table: Path, sheet: str | None = None, outcome: str | None = None) -> Survey:
-    """Give `outcome` where it is known: which columns give it away depends on it."""
+def survey(
+    table: Path, sheet: str | None = None, outcome: str | None = None, usable: Usable = os.path.exists
+) -> Survey:
+    """Give `outcome` where it is known: which columns give it away depends on it.
+
+    No image is opened or proposed unless `usable` allows its path.
+    """
     table = Path(table).resolve()
     read = read_table(table, TableOptions(sheet=sheet))
     register = Register.of([Source(table.stem, read, read.headers, table)], {})
     counts = Counter(read.headers)
     headers = [header for header in read.headers if header and counts[header] == 1]
     ids = id_candidates(register, headers)
-    id_column, images = find_images(register, headers, ids, table.parent)
+    id_column, images = find_images(register, headers, ids, table.parent, usable)
     id_column = id_column or next(iter(ids), None)
     outcomes = outcome_candidates(register, [header for header in headers if header != id_column])
     outcome = outcome or next(iter(outcomes), None)

@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ _MODALITIES = {
 _GENERIC = re.compile(r"images?|imgs?|scans?|data|dicom|nifti|case|patients?|tr")
 
 Files = Mapping[str, Sequence[Path]]  # by pattern
+Usable = Callable[[Path], bool]
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,13 @@ class ImageFinding:
 
 
 def find_images(
-    register: Register, headers: Sequence[str], ids: Sequence[str], folder: Path
+    register: Register, headers: Sequence[str], ids: Sequence[str], folder: Path, usable: Usable
 ) -> tuple[str | None, tuple[ImageFinding, ...]]:
     """The id column that names the files, if one does, and a block for each image."""
-    id_column, files = None, _from_columns(register, headers, folder)
+    id_column, files = None, _from_columns(register, headers, folder, usable)
     if not files and ids:
-        paths = list(_scans_under(folder))
-        by_id = {name: _from_names(name, id_texts(register.cells(name)), paths, folder) for name in ids[:5]}
+        paths = list(_scans_under(folder, usable))
+        by_id = {name: _from_names(name, id_texts(register, name), paths, folder) for name in ids[:5]}
         best = max(by_id, key=lambda name: sum(map(len, by_id[name].values())))
         id_column, files = best if by_id[best] else None, by_id[best]
     words = {pattern: _words(pattern, register) for pattern in files}
@@ -62,32 +63,32 @@ def find_images(
         name = _name(words[image], [words[other] for other in images if other != image])
         name = name or modality.replace("other", "image")
         name = name if name not in blocks else f"{name}_{len(blocks) + 1}"
-        main, *others = _masks_of(image, images, masks, words, files) or [None]
-        repeats = [other for other in others if other and _REPEAT.search(words[other])]
+        own = _masks_of(image, images, masks, words, files)
+        main, repeats = next(iter(own), None), [other for other in own[1:] if _REPEAT.search(words[other])]
         named = {_name(words[each], [words[image]]) or f"repeat{at}": each for at, each in enumerate(repeats, 1)}
         blocks[name] = ImageFinding(name, modality, image, main, tuple(named.items()), len(files[image]))
     return id_column, tuple(blocks.values())
 
 
-def _from_columns(register: Register, headers: Sequence[str], folder: Path) -> Files:
+def _from_columns(register: Register, headers: Sequence[str], folder: Path, usable: Usable) -> Files:
     """Columns whose cells are paths."""
     files = {}
     for header in headers:
         texts = [text for text in register.cells(header).texts if text]
         if texts and "{" not in header and (texts[0].lower().endswith(SUFFIXES) or re.search(r"\w[/\\]\w", texts[0])):
             paths = [patterns.resolve(folder, text) for text in texts]
-            if found := list(filter(os.path.exists, paths)):
+            if found := list(filter(usable, paths)):
                 files[f"{{{header}}}"] = found
     return files
 
 
-def _scans_under(folder: Path) -> Iterator[Path]:
+def _scans_under(folder: Path, usable: Usable) -> Iterator[Path]:
     """Image files, folders of DICOM files, and DICOM outlines that lie alone or among other files."""
     for place, subfolders, names in itertools.islice(os.walk(folder), _MOST_FOLDERS):
         here = Path(place)
         deep = len(here.relative_to(folder).parts) >= _DEEPEST
         subfolders[:] = [] if deep else sorted(name for name in subfolders if not name.startswith("."))
-        visible = sorted(name for name in names if not name.startswith("."))
+        visible = sorted(name for name in names if not name.startswith(".") and usable(here / name))
         yield from (here / name for name in visible if name.lower().endswith(SUFFIXES) and ".img" not in name.lower())
         others = [name for name in visible if not name.lower().endswith(SUFFIXES)]
         if len(others) > 4 and _is_dicom(here / others[len(others) // 2]):

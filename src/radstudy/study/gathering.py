@@ -1,0 +1,119 @@
+"""Works out a saved model's columns for new patients, as they were worked out in training."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radstudy.base.errors import listing
+from radstudy.base.workers import Workers
+from radstudy.io.cells import Cells, Floats, codes
+from radstudy.modelling.model import Input
+from radstudy.modelling.table import Column, Table
+from radstudy.study import patterns
+from radstudy.study.cases import CaseFinder
+from radstudy.study.checked import Exclusion, Scan
+from radstudy.study.cohort import Cohort
+from radstudy.study.columns import as_cells, derive, operands, read_numbers
+from radstudy.study.descriptors import read_batches
+from radstudy.study.predictors import table_of
+from radstudy.study.problems import Problem, Problems, raise_errors
+from radstudy.study.scans import measure
+from radstudy.study.sources import Sources
+from radstudy.study.unlike import refuse_other_images, scan_flags, value_flags
+
+_MOST_ABSENT = 10  # columns named one by one
+
+
+@dataclass(frozen=True, eq=False)
+class NewPatients:
+    ids: tuple[str, ...]
+    table: Table
+    flags: tuple[tuple[str, ...], ...]  # for each patient, the ways in which they are unlike the training patients
+    scans: Mapping[str, Mapping[str, Scan]]
+    problems: tuple[Problem, ...]  # warnings and notes
+    outcome: NDArray[np.int64] | None = None
+    classes: tuple[str, str] | None = None
+    exclusions: tuple[Exclusion, ...] = ()
+
+
+def typed_columns(sources: Sources, inputs: Sequence[Input]) -> list[str]:
+    """What must be given for one patient besides images and masks."""
+    computed = {f"{block}_{name}" for block, source in sources.images.items() for name in source.features or ()}
+    names = [*(entry.name for entry in inputs), *operands(sources.derived), *filter(None, [sources.batch])]
+    names += [
+        name for s in sources.images.values() for text in (s.label, s.series) for name in patterns.columns_in(text)
+    ]
+    return [name for name in dict.fromkeys(names) if name not in computed and name not in sources.derived]
+
+
+def gather(
+    sources: Sources,
+    inputs: Sequence[Input],
+    cohort: Cohort,
+    folder: Path,
+    workers: Workers,
+    problems: Problems,
+    named: bool = True,
+) -> NewPatients:
+    def stop_on_errors() -> None:
+        raise_errors(problem if named else replace(problem, patient=None) for problem in problems)
+
+    known, batch, cases = _read_columns(sources, inputs, cohort, problems), None, []
+    with problems.collecting():
+        batch = read_batches(cohort.register.cells(sources.batch), sources.batches) if sources.batch else None
+    with problems.collecting():
+        cases = CaseFinder(sources.images, {}, folder).find(cohort, sources.id, problems)
+    stop_on_errors()
+    scans = measure(cases, workers, problems)
+    refuse_other_images(sources.images, scans.facts, problems)
+    stop_on_errors()
+    for block in sources.images:
+        known |= scans.named(block)
+    known |= derive(sources.derived, known, problems)
+    for entry in inputs:
+        if entry.levels and entry.name in sources.derived:
+            known[entry.name] = _codes(as_cells(entry.name, known[entry.name], cohort.register), entry.levels)
+    columns = [(Column(entry.name, entry.source, entry.levels), known[entry.name]) for entry in inputs]
+    table = table_of(columns, len(cohort.ids), batch)
+    flags = tuple(
+        (*of_values, *scan_flags(sources.images, scans.facts, patient))
+        for patient, of_values in zip(cohort.ids, value_flags(inputs, table), strict=True)
+    )
+    new = NewPatients(cohort.ids, table, flags, scans.facts, tuple(problems), exclusions=cohort.exclusions)
+    if cohort.outcome is None:
+        return new
+    return replace(new, outcome=cohort.outcome.values.astype(np.int64), classes=cohort.outcome.classes)
+
+
+def _read_columns(sources: Sources, inputs: Sequence[Input], cohort: Cohort, problems: Problems) -> dict[str, Floats]:
+    levels = {entry.name: entry.levels for entry in inputs}
+    homes = {name: (block, header) for block, s in sources.tables.items() for name, header in s.columns.items()}
+    needed, known = {*levels, *operands(sources.derived)}, {}
+    absent = 0
+    for name in (name for name in typed_columns(sources, inputs) if name in needed):
+        block, header = homes.get(name, ("", name))
+        register = cohort.tables.get(block, cohort.register)
+        header = name if name in register else header
+        absent += header not in register
+        if absent > _MOST_ABSENT and header not in register:
+            continue
+        with problems.collecting():
+            cells = register.cells(header)
+            known[name] = (
+                _codes(cells, levels[name]) if levels.get(name) else read_numbers(cells, problems, "Correct it.")
+            )
+    if absent > _MOST_ABSENT:
+        problems.error(f"The model needs {absent - _MOST_ABSENT} more columns that the table lacks.")
+    return known
+
+
+def _codes(cells: Cells, levels: tuple[str, ...]) -> Floats:
+    """Levels are matched first, so that a word such as "none" is a gap only where it is no level."""
+    values = codes(cells.texts, levels)
+    gaps = Cells(cells.name, [*levels, *cells.texts], [cells.origins[0]] * len(levels) + list(cells.origins)).labels()
+    if unseen := [row for row, label in enumerate(gaps[len(levels) :]) if label and np.isnan(values[row])]:
+        raise cells.refuse(unseen, f"is a level that the model has not seen. It knows {listing(levels, 30)}.")
+    return values
