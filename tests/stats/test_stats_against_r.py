@@ -110,7 +110,7 @@ def test_calibration(name):
     found, rms = calibration.calibration(risk, Y), expected["rms"]
     slope, intercept = calibration.calibration_line(logit(risk), Y)
     assert_allclose(found.observed, expected["curve"], atol=1e-6)
-    assert_allclose([found.mean_error, found.largest_error], [rms["Eavg"], rms["Emax"]], atol=1e-6)
+    assert_allclose([found.e_avg, found.e_max], [rms["Eavg"], rms["Emax"]], atol=1e-6)
     assert_allclose(slope, [rms["Slope"], *expected["slope"]], atol=1e-5)
     assert_allclose(intercept, [rms["Intercept"], *expected["intercept"]], atol=1e-5)
     assert_allclose(calibration.calibration_in_the_large(logit(risk), Y), expected["level"], atol=1e-5)

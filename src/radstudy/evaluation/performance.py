@@ -23,6 +23,7 @@ THRESHOLDS = np.arange(1, 100) / 100
 
 _MEASURES = ("auc", "sensitivity", "specificity", "accuracy", "error_rate", "ppv", "npv", "f1", "kappa", "brier")
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "calibration_in_the_large")
+_OF_CURVE = ("e_avg", "e_max", "hosmer_lemeshow", "hosmer_lemeshow_df", "hosmer_lemeshow_p")
 _MEAN_CURVE = np.linspace(0, 1, 201)
 
 
@@ -94,13 +95,11 @@ def auc_note(sample: Sample, key: Key) -> str:
 
 
 def performance_frame(results: Iterable[Result]) -> pd.DataFrame:
-    rows = []
+    measures, rows = (*_MEASURES, *_CALIBRATION), []
     for x in results:
-        curve = x.calibration
-        test = (curve.hosmer_lemeshow, curve.hosmer_lemeshow_df, curve.hosmer_lemeshow_p) if curve else (np.nan,) * 3
-        rows.append((x.model, *_cells(x, (*_MEASURES, *_CALIBRATION)), *test, x.note))
-    test_columns = "hosmer_lemeshow hosmer_lemeshow_df hosmer_lemeshow_p"
-    return frame(rows, f"model {_headings((*_MEASURES, *_CALIBRATION))} {test_columns} note")
+        of_curve = (getattr(x.calibration, name) if x.calibration else np.nan for name in _OF_CURVE)
+        rows.append((x.model, *_cells(x, measures), *of_curve, x.note))
+    return frame(rows, f"model {_headings(measures)} {' '.join(_OF_CURVE)} note")
 
 
 def learner_frame(learners: Mapping[tuple[str, str, str], Result], chosen: Mapping[str, str]) -> pd.DataFrame:

@@ -129,8 +129,8 @@ class Findings:
     harmonisation: tuple[Harmonisation, ...]
 
     performance: pd.DataFrame
-    """model, cohort, n, events; each measure with its _low and _high; cutoff, tp, fn, tn, fp, hosmer_lemeshow,
-    hosmer_lemeshow_df, hosmer_lemeshow_p, permutation_p, power, note."""
+    """model, cohort, n, events; each measure with its _low and _high; cutoff, tp, fn, tn, fp, permutation_p, power,
+    e_avg, e_max, hosmer_lemeshow, hosmer_lemeshow_df, hosmer_lemeshow_p, note."""
     learner_performance: pd.DataFrame
     """The same after model, learner, chosen; without calibration."""
     predictions: pd.DataFrame

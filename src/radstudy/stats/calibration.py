@@ -22,8 +22,8 @@ class Calibration(NamedTuple):
     predicted: Floats  # evenly spaced over the range of the predictions
     observed: Floats  # the lowess curve there; it may stray beyond 0 and 1
     bins: tuple[Bin, ...]  # tenths of risk, or fewer where predictions tie
-    mean_error: float  # between prediction and curve: rms's Eavg
-    largest_error: float  # Emax
+    e_avg: float  # the mean distance between a patient's prediction and the curve
+    e_max: float  # the largest
     hosmer_lemeshow: float
     hosmer_lemeshow_df: int
     hosmer_lemeshow_p: float
