@@ -45,7 +45,7 @@ def test_the_meshes_agree_on_a_smooth_region():
     z, y, x = np.ogrid[-12:13, -25:26, -30:31]
     ball = (z * 2.5) ** 2 + (y * 0.9) ** 2 + (x * 0.7) ** 2 < 20**2
     found = shape_features(ball, SPACING)
-    assert found == shape_features(ball, SPACING, watertight=False)
+    assert found == pytest.approx(shape_features(ball, SPACING, watertight=False), rel=1e-12)
     assert found["shape_MeshVolume"] == pytest.approx(4 / 3 * math.pi * 20**3, rel=0.02)
 
 

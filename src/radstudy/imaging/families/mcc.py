@@ -14,7 +14,7 @@ from radstudy.base.compiled import kernel
 from radstudy.imaging.families.pairs import Cooccurrences
 
 _EPSILON = float(np.spacing(1.0))
-_SETTLED = 1e-12  # the relative growth of the eigenvalue at which to stop
+_SETTLED = 1e-13  # the relative growth of the eigenvalue at which to stop
 _MOST_STEPS = 1000
 _LANES = 4
 
@@ -68,7 +68,7 @@ def _second_eigenvalue(where: NDArray, entries: NDArray, px: NDArray, vectors: N
     for i in range(len(px)):
         known[i], current[i] = math.sqrt(px[i]), 0.0
         following[i] = (i + 5 * math.sin(i * i)) * (px[i] > 0)  # a start with no symmetry to hide an eigenvector
-    largest = 0.0
+    largest = last = 0.0
     for step in range(_MOST_STEPS):
         _remove(known, following)
         _remove(known, following)  # what rounding left the first time could be all there is, and would grow to 1
@@ -83,8 +83,8 @@ def _second_eigenvalue(where: NDArray, entries: NDArray, px: NDArray, vectors: N
         for cell in range(len(entries)):
             following[where[cell, 0]] += entries[cell] * halfway[where[cell, 1]]
         diagonal[step] = _remove(current, following)
-        before, largest = largest, _largest_eigenvalue(diagonal, beside, step, largest)
-        if largest - before <= _SETTLED * largest:
+        before_last, last, largest = last, largest, _largest_eigenvalue(diagonal, beside, step, largest)
+        if largest - before_last <= _SETTLED * largest:  # one quiet step can be a pause at a close runner-up
             break
     return largest if largest > 1e-15 else 0.0
 
