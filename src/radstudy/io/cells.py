@@ -33,6 +33,7 @@ _NO_NUMBER = _NO_VALUE | {
 _NUMBER = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<sign>[+-]?)(?P<digits>[\d.,'\s]*\d[.,]?)(?P<power>[eE][+-]?\d+)?\s*%?"
 )
+_LONGEST_NUMBER = 64
 _DECIMAL = re.compile(r"\d*[.,]?\d*")
 _GROUPED = re.compile(
     r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*)(?:(?!(?P=mark))[.,](?P<part>\d+))?"
@@ -60,8 +61,8 @@ def level_key(text: str) -> str:
     key = folded(text)
     if key.endswith(".") and key[-2:-1].isalpha() and key.count(".") == 1:
         return key[:-1]
-    if number := re.fullmatch(r"(-?)0*(\d+?)(?:[.,](?:0{1,2}|0{4,})|[.,](\d*[1-9])0*)?", key):
-        return f"{number[1]}{number[2]}" + (f".{number[3]}" if number[3] else "")
+    if is_number(key) and (number := re.fullmatch(r"(-?)0*(\d*)(?:[.,](\d*?)0*)?", key)):
+        return f"{number[1]}{number[2] or 0}" + (f".{number[3]}" if number[3] else "")
     return key
 
 
@@ -70,7 +71,11 @@ def is_missing(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text.translate(_PLAIN_SIGNS)) is not None
+    return _match_number(text) is not None
+
+
+def _match_number(text: str) -> re.Match[str] | None:
+    return _NUMBER.fullmatch(text.translate(_PLAIN_SIGNS)) if len(text) <= _LONGEST_NUMBER else None
 
 
 def _certainly_decimal(mark: str, grouping: str) -> re.Pattern[str]:
@@ -138,7 +143,7 @@ class Cells:
 
     def labels(self) -> list[str]:
         """Each cell as its level's commonest spelling, or "" for a gap."""
-        gaps = _NO_NUMBER if self.is_numeric else _NO_VALUE
+        gaps = _NO_NUMBER if self.is_numeric and np.isfinite(self._read.values).any() else _NO_VALUE
         counts = Counter(self.texts)
         spelling: dict[str, str] = {}
         for text in sorted(counts, key=lambda text: (-counts[text], text)):
@@ -169,7 +174,7 @@ def _bare_numbers(joined: str, decimals: set[str | None]) -> list[float]:
 
 
 def _parse(text: str, decimal: str | None, column_marks: list[str]) -> tuple[float, str]:
-    match = _NUMBER.fullmatch(text.translate(_PLAIN_SIGNS))
+    match = _match_number(text)
     if not match:
         return math.nan, "worded_gaps" if is_missing(text) else "unreadable"
     digits = match["digits"].strip()

@@ -58,15 +58,16 @@ def gather(
     problems: Problems,
     named: bool = True,
 ) -> NewPatients:
-    def stop_on_errors() -> None:
-        raise_errors(problem if named else replace(problem, patient=None) for problem in problems)
+    def stop_on_errors(advice: str = "") -> None:
+        raise_errors((problem if named else replace(problem, patient=None) for problem in problems), advice)
 
     known, batch, cases = _read_columns(sources, inputs, cohort, problems), None, []
     with problems.collecting():
         batch = read_batches(cohort.register.cells(sources.batch), sources.batches) if sources.batch else None
     with problems.collecting():
         cases = CaseFinder(sources.images, {}, folder).find(cohort, sources.id, problems)
-    stop_on_errors()
+    lost = named and sources.images and not any(case.regions for case in cases)
+    stop_on_errors("Images are looked for in the table's folder. Name another with --folder." if lost else "")
     scans = measure(cases, workers, problems)
     refuse_other_images(sources.images, scans.facts, problems)
     stop_on_errors()

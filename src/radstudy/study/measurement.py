@@ -76,7 +76,7 @@ class _Patient:
             (self._digest(each.path), each.series, each.volume, each.for_mask and self._digest(each.for_mask))
             for each in (region.picture, region.drawn_on)
         ]
-        outline = (self._digest(region.mask), region.label, region.repeat is None)
+        outline = (self._digest(region.mask), region.label, region.drawn_on == region.picture, region.repeat is None)
         what = (__version__, ENGINE_VERSION, pictures, outline, region.settings.model_dump_json(), region.only)
         return hashlib.sha256(repr(what).encode()).hexdigest()
 

@@ -56,9 +56,8 @@ def _check_grey_levels(block: str, settings: FeatureSettings, scans: Mapping[str
     where = f"or bin_count = 32, under [images.{block}.features]."
     if median < FEWEST_GREY_LEVELS:
         problems.error(f"{said}, too few to show any texture. Set a smaller bin_width, {where}")
-    elif median > MOST_GREY_LEVELS:
-        width = settings.bin_width * median / 64
-        problems.error(f"{said}, so its texture is all noise. Set a bin_width near {float(f'{width:.1g}'):g}, {where}")
+    elif median > min(MOST_GREY_LEVELS, max(100, 0.5 * float(np.median([scan.voxels for scan in scans.values()])))):
+        problems.error(f"{said}, so many that its texture is all noise. Set a larger bin_width, {where}")
     elif median >= 8 and (odd := [patient for patient, scan in scans.items() if scan.grey_levels == 1]):
         problems.warn(
             f"In images.{block}, {len(odd)} of the regions had one grey level, against a median of {median:g}."

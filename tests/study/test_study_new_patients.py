@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from radstudy.base.errors import InputError
+from radstudy.base.workers import Workers
+from radstudy.modelling.model import Input
+from radstudy.study.new_patients import from_table, from_values, typed_columns
+from radstudy.study.sources import Sources
+from tests.study.cohorts import CT, checked, patients, write_scans
+
+FRAME = patients(10, Scanner=["GE", "Siemens"] * 5)
+NAMES = ["Sex", "Age", "ratio", "ct_original_glcm_Contrast", "f1"]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    write_scans(folder, FRAME.ID)
+    pd.DataFrame({"ID": FRAME.ID, "f1": np.arange(10) / 7, "f2": 1}).to_csv(folder / "features.csv", index=False)
+    absolute = CT | {key: f"{folder.as_posix()}/{CT[key]}" for key in ("image", "mask")}
+    data = checked(
+        folder,
+        FRAME,
+        {"clinical": NAMES[:3], "batch": "Scanner"},
+        images={"ct": absolute, "ct_late": absolute, "aorta": absolute | {"measure_only": True}},
+        tables={"exported": {"table": str(folder / "features.csv")}},
+        derived={"mean": "aorta_original_firstorder_Mean", "ratio": "mean / Age", "unused": "f2 * 2"},
+    ).require()
+    return folder, data
+
+
+def saved(data, names=NAMES, batch=False):
+    """The sources and inputs as they come out of a model file."""
+    sources = data.sources_for(np.arange(10)).narrowed(names, batch)
+    inputs = []
+    for column in map(data.table.column, names):
+        ends = {} if column.levels else {"low": data.table[column.name].min(), "high": data.table[column.name].max()}
+        inputs.append(Input(**column._asdict(), **ends))
+    return Sources.model_validate_json(sources.model_dump_json()), inputs
+
+
+def files(folder, patient):
+    return {"ct": folder / "scans" / patient / "ct.nii"}, {"ct": folder / "scans" / patient / "mask.nii"}
+
+
+def test_sources_hold_only_what_the_model_needs_and_no_patient_or_place(study):
+    folder, data = study
+    sources, inputs = saved(data)
+    assert {name: source.features for name, source in sources.images.items()} == {
+        "ct": ("original_glcm_Contrast",),
+        "aorta": ("original_firstorder_Mean",),
+    }
+    assert (list(sources.derived), typed_columns(sources, inputs)) == (["mean", "ratio"], ["Sex", "Age", "f1"])
+    assert folder.name not in sources.model_dump_json()
+    assert '"P1"' not in sources.model_dump_json()
+    assert not saved(data, ["Age"])[0].images
+
+
+def test_a_table_gives_the_training_values_again(study):
+    folder, data = study
+    FRAME[["ID", "Sex", "Age"]].assign(Sex=FRAME.Sex.str.upper())[::-1].to_csv(folder / "new.csv", index=False)
+    new = from_table(*saved(data), folder / "new.csv", Workers(1))
+    np.testing.assert_array_equal(new.table.values, data.table.select(NAMES).values[::-1])
+    assert (new.ids[0], new.outcome, any(new.flags)) == ("P10", None, False)
+
+
+def test_one_patient_gives_the_same_row(study):
+    folder, data = study
+    values = {"sex": FRAME.Sex[2], "Age": int(FRAME.Age[2]), "f1": 2 / 7, "Not used": "x"}
+    new = from_values(*saved(data), *files(folder, "P3"), values)
+    np.testing.assert_array_equal(new.table.values[0], data.table.select(NAMES).values[2])
+
+
+def test_the_outcome_and_batches_of_a_new_cohort(study):
+    frame = FRAME.assign(Outcome=[None, *FRAME.Outcome[1:]], Scanner="ge").set_index("ID")
+    new = from_table(*saved(study[1], ["Age"], batch=True), frame, Workers(1), outcome=True)
+    assert (new.outcome[:2].tolist(), new.exclusions[0].patient, set(new.table.batch)) == ([0, 1], "P1", {"GE"})
+    with pytest.raises(InputError, match="'maybe' is neither"):
+        from_table(*saved(study[1], ["Age"]), FRAME.replace("no", "maybe"), Workers(1), outcome=True)
+
+
+def test_an_unseen_level_and_a_missing_column_are_errors(study):
+    with pytest.raises(InputError, match=r"(?s)'Other' is a level that the model has not seen.*no column 'Age'"):
+        from_table(*saved(study[1], ["Sex", "Age"]), pd.DataFrame({"Sex": ["Other"]}), Workers(1))
+    with pytest.raises(InputError, match="needs a value for 'Age'"):
+        from_values(*saved(study[1], ["Age"]), {}, {}, {})
+    with pytest.raises(InputError, match="the image and the mask of 'ct'"):
+        from_values(*saved(study[1]), {}, {}, {})
+
+
+def test_flags_for_values_gaps_and_spacing(study, tmp_path):
+    write_scans(tmp_path, ["new"], spacing=(1.0, 1.0, 2.0))
+    new = from_values(*saved(study[1]), *files(tmp_path, "new"), {"Sex": "", "Age": "140", "f1": 0.5})
+    said = " ".join(new.flags[0])
+    for part in ("'Age' is 140", "filled in from training: 'Sex'", "voxels measure 1 × 1 × 2 mm"):
+        assert part in said
+
+
+def test_a_picture_cannot_stand_in_for_a_volume(study, tmp_path):
+    write_scans(tmp_path, ["new"], shape=(1, 10, 10))
+    with pytest.raises(InputError, match="trained on 3D images"):
+        from_values(*saved(study[1], ["ct_original_glcm_Contrast"]), *files(tmp_path, "new"), {})
