@@ -60,10 +60,8 @@ def compare(peer, image, mask, parameters, cropped=False):
 
 def row(name, theirs, ours, default, target=None):
     verdict = "" if target is None else f"{target}{'' if theirs / ours >= target else ', MISSED'}"
-    print(
-        f"| {name} | {theirs * 1e3:,.0f} | {ours * 1e3:,.1f} | {theirs / ours:.1f} | {verdict} | {default / ours:.2f} |",
-        flush=True,
-    )
+    times = f"{theirs * 1e3:,.0f} | {ours * 1e3:,.1f}"
+    print(f"| {name} | {times} | {theirs / ours:.1f} | {verdict} | {default / ours:.2f} |", flush=True)
 
 
 def header():

@@ -124,6 +124,12 @@ def test_what_is_past_a_limit_is_refused_before_the_memory_is_taken(standard, op
     assert peak < 5e6
 
 
+@pytest.mark.parametrize("options", [{"denoise_mm": 3}, {"filters": "log"}])
+def test_a_sigma_of_thousands_of_voxels_is_refused(options):
+    with pytest.raises(InputError, match="voxels, and the limit is 200"):
+        measure(*lesion(), (0.001, 0.001, 0.001), **options)
+
+
 @pytest.mark.parametrize("modality", MODALITY_DEFAULTS)
 def test_modality_defaults_give_a_thin_lesion_in_a_tight_crop_the_usual_columns(modality):
     chosen = settings_for(modality, FILTERED)

@@ -55,9 +55,9 @@ class Extracted:
 
     def write(self, path: Path, format: str) -> None:
         if format == "csv":
-            from radstudy.io.tables import write_csv
+            from radstudy.io.tables import write_rows
 
-            write_csv(self.frame(), path)
+            write_rows(*self.table(), path)
             return
         with atomically(path) as draft:
             draft.write_text("".join(f"{line}\n" for line in self._lines(format)), encoding="utf-8")

@@ -1,7 +1,9 @@
 """The features of one region of one image."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,10 +35,8 @@ def extract_region(
     image: Image, mask: Mask, settings: FeatureSettings, only: Collection[str] | None = None
 ) -> Extraction:
     """`only` names the features that are needed; their values are the same as without it."""
-    try:
+    with _naming(f"{mask.source} on {image.source}"):
         return _extract(image, mask, settings, only)
-    except InputError as error:
-        raise InputError(f"{mask.source} on {image.source}: {error}") from None
 
 
 def compile_kernels() -> None:
@@ -44,6 +44,14 @@ def compile_kernels() -> None:
     families.compile_kernels()
     wavelet.compile_kernels()
     Pieces(np.ones((1, 1, 1), np.bool_))
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _extract(image: Image, mask: Mask, settings: FeatureSettings, only: Collection[str] | None) -> Extraction:
@@ -107,14 +115,14 @@ def _intensity_features(
     """By image, in the columns' order. One derived image is alive at a time."""
     region = families.Region(scene.mask.inside, scene.spacing[::-1], _texture(settings, axes))
     excess = STANDARDS[settings.standard].excess_kurtosis
+    measure = partial(families.intensity_features, shift=settings.intensity_shift, excess_kurtosis=excess)
     measured = {}
     for kind, derive in filters.items():
         if wanted := [name for name in derive.names if name in images]:
             bins = _bins(settings, kind)
             for name, values in derive.images(scene, wanted):
-                measured[name] = families.intensity_features(
-                    values, region, images[name], bins, shift=settings.intensity_shift, excess_kurtosis=excess
-                )
+                with _naming(f"{name} image"):
+                    measured[name] = measure(values, region, images[name], bins)
     return {name: measured[name] for name in images if name in measured}
 
 

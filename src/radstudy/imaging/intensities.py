@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
 from radstudy.imaging.families import check_box
-from radstudy.imaging.separable import AxisMap, Box, apply_all, largest_magnitude, mirror, settle, shape_of
+from radstudy.imaging.separable import (
+    AxisMap,
+    Box,
+    apply_all,
+    largest_magnitude,
+    mirror,
+    settle,
+    shape_of,
+    sigma_in_voxels,
+)
 from radstudy.imaging.settings import FeatureSettings
 from radstudy.io.volume import Image
 
@@ -21,7 +30,7 @@ class Intensities:
         self._settings = settings
         self.geometry = image.geometry
         changed = settings.window_width or settings.normalise or settings.denoise_mm
-        self.dtype = np.dtype(np.float64) if changed else image.values.dtype
+        self.dtype: np.dtype = np.dtype(np.float64) if changed else image.values.dtype
         self.filled_gaps = False
         if settings.normalise:
             self._mean, self._deviation = self._moments()
@@ -31,7 +40,7 @@ class Intensities:
             return self._rescaled(box)
         axes = zip(box, self.geometry.shape, self.geometry.spacing[::-1], strict=True)
         maps = [
-            AxisMap.convolution(_gaussian(self._settings.denoise_mm / step), side, length, mirror)
+            AxisMap.convolution(_gaussian(sigma_in_voxels(self._settings.denoise_mm, step)), side, length, mirror)
             for side, length, step in axes
         ]
         reads = tuple(along.reads for along in maps)

@@ -43,15 +43,13 @@ def point_at(geometry: Geometry, index: NDArray) -> tuple[float, float, float]:
 def resample(values: NDArray, geometry: Geometry, grid: Geometry, interpolation: str) -> NDArray:
     import SimpleITK
 
-    result = SimpleITK.Resample(
-        to_itk(values, geometry),
-        size=grid.size,
-        interpolator=getattr(SimpleITK, INTERPOLATORS[interpolation]),
-        outputOrigin=grid.origin,
-        outputSpacing=grid.spacing,
-        outputDirection=grid.direction,
-    )
-    return SimpleITK.GetArrayFromImage(result)
+    resampler = SimpleITK.ResampleImageFilter()
+    resampler.SetInterpolator(getattr(SimpleITK, INTERPOLATORS[interpolation]))
+    resampler.SetSize(grid.size)
+    resampler.SetOutputOrigin(grid.origin)
+    resampler.SetOutputSpacing(grid.spacing)
+    resampler.SetOutputDirection(grid.direction)
+    return SimpleITK.GetArrayFromImage(resampler.Execute(to_itk(values, geometry)))
 
 
 def resample_mask(mask: Mask, geometry: Geometry, grid: Geometry) -> NDArray[np.bool_]:

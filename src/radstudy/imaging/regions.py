@@ -1,6 +1,7 @@
 """From the outline that was drawn to the region that is measured."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,9 +38,7 @@ def outline(mask: Mask, geometry: Geometry, settings: FeatureSettings) -> Mask:
     return mask
 
 
-def region_of(
-    inside: NDArray[np.bool_], start: tuple[int, ...] | list[int], settings: FeatureSettings, when: str = ""
-) -> Mask:
+def region_of(inside: NDArray[np.bool_], start: Sequence[int], settings: FeatureSettings, when: str = "") -> Mask:
     """The voxels cut to their bounding box, unless there are too few to measure."""
     voxels = int(np.count_nonzero(inside))
     found = f"The region has {voxels} voxel{'s' * (voxels != 1)} {when}".rstrip()
@@ -85,8 +84,10 @@ def resegmented(values: NDArray, mask: Mask, settings: FeatureSettings) -> Mask:
     return region_of(inside, mask.start, settings, when)
 
 
-def _within(values: NDArray, bounds: tuple[float, ...] | list[float]) -> NDArray[np.bool_]:
-    lowest, highest = (*bounds, *(-math.inf, math.inf)[len(bounds) :])
+def _within(values: NDArray, bounds: Sequence[float]) -> NDArray[np.bool_]:
+    """Without bounds, or without the upper one, nothing is left out on that side."""
+    lowest = bounds[0] if bounds else -math.inf
+    highest = bounds[1] if len(bounds) == 2 else math.inf
     return (values >= lowest) & (values <= highest)
 
 

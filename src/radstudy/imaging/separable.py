@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from radstudy.base.errors import InputError
 from radstudy.imaging.families import check_box
 
 Box = tuple[slice, ...]
@@ -13,6 +14,7 @@ Boundary = Callable[[NDArray, int], NDArray]
 """Takes indices, which may lie beyond an axis of the given length, to the samples that stand in for them."""
 
 _BLOCK = 32  # outputs in one product: their inputs form a narrow band, so the cost is linear in the axis' length
+_MOST_SIGMA = 200  # voxels
 _SLAB = 1 << 17  # voxels that are widened to float64 at a time
 
 
@@ -67,6 +69,15 @@ class AxisMap:
                 np.matmul(source[:, inputs, 0], matrix.T, out=result[:, outputs, 0])
             else:
                 np.matmul(matrix, source[:, inputs], out=result[:, outputs])
+
+
+def sigma_in_voxels(millimetres: float, spacing: float) -> float:
+    if (sigma := millimetres / spacing) > _MOST_SIGMA:
+        raise InputError(
+            f"A sigma of {millimetres:g} mm is {sigma:,.0f} voxels, and the limit is {_MOST_SIGMA}. "
+            "Use a smaller sigma, or resample to a coarser spacing."
+        )
+    return sigma
 
 
 def apply_all(maps: Sequence[AxisMap], values: NDArray) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from radstudy.imaging.conventions import Conventions
 from radstudy.imaging.families import check_box
 from radstudy.imaging.filters.scene import Filter, Scene
-from radstudy.imaging.separable import AxisMap, largest_magnitude, repeat_edge, settle, shape_of
+from radstudy.imaging.separable import AxisMap, largest_magnitude, repeat_edge, settle, shape_of, sigma_in_voxels
 from radstudy.imaging.settings import FeatureSettings
 
 _REACH = 5  # sigmas: the second derivative has fallen to 1e-4 of its peak
@@ -46,8 +46,9 @@ class LaplacianOfGaussian(Filter):
         values, box, spacing = scene.values, scene.mask.box, scene.spacing
         smooth, derive, reads = {}, {}, list(box)
         for axis in self.axes:
-            kernels = _kernels(sigma / spacing[axis], _FULL_REACH if self.conventions.fixed_pad else _REACH)
-            gain = sigma**2 if self.conventions.stored_precision else (sigma / spacing[axis]) ** 2
+            width = sigma_in_voxels(sigma, spacing[axis])
+            kernels = _kernels(width, _FULL_REACH if self.conventions.fixed_pad else _REACH)
+            gain = sigma**2 if self.conventions.stored_precision else width**2
             smooth[axis] = AxisMap.convolution(kernels[0], box[axis], values.shape[axis], repeat_edge)
             derive[axis] = AxisMap.convolution(kernels[1] * gain, box[axis], values.shape[axis], repeat_edge)
             reads[axis] = smooth[axis].reads
