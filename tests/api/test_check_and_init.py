@@ -32,7 +32,8 @@ def test_init_then_one_edit_then_check(tmp_path, capsys):
     assert status("check", study, "--jobs", 1) == 0
     assert "Ready to run: 10 patients, 5 cases, 109 predictors." in capsys.readouterr().out
     assert (tmp_path / "study.check.html").read_text(encoding="utf-8").count("<img") == 10
-    assert status("init", tmp_path / "patients.csv") == 1
+    with pytest.raises(radstudy.InputError, match="exists"):
+        radstudy.init(tmp_path / "patients.csv")
 
 
 def test_init_lists_no_name_record_number_date_or_giveaway(tmp_path):
