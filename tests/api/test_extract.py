@@ -92,6 +92,17 @@ def test_a_bad_case_costs_only_its_own_row(folder, capsys, monkeypatch, jobs):
     assert "4 of 6 cases failed" in errors
 
 
+def test_a_volume_of_a_4d_image_is_chosen_by_flag_or_column(folder):
+    image = sitk.ReadImage("mask.nii.gz", sitk.sitkInt16)
+    sitk.WriteImage(sitk.JoinSeries([image * 7, image * 9]), "4d.nii.gz")
+    assert command("4d.nii.gz", "mask.nii.gz", "--volume", "2", "--out", "a.csv") == 0
+    assert rows_of(folder / "a.csv")[0]["original_firstorder_Mean"] == "9.0"
+    text = "Image,Mask,Image_volume\n4d.nii.gz,mask.nii.gz,1\n4d.nii.gz,mask.nii.gz,\n"
+    (folder / "cases.csv").write_text(text, encoding="utf-8")
+    with pytest.warns(UserWarning, match="one grey level"):
+        assert list(extract("cases.csv", volume=2)["original_firstorder_Mean"]) == [7, 9]
+
+
 def test_an_input_is_never_overwritten(folder):
     (folder / "cases.csv").write_text(text := f"Image,Mask\n{','.join(PAIR)}\n", encoding="utf-8")
     assert command("cases.csv", "--out", "./cases.csv") == 1

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -6,9 +8,11 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from radstudy import InputError
+from radstudy.imaging.extraction import extract_region
 from radstudy.imaging.pieces import Pieces
 from radstudy.imaging.regions import placed
 from radstudy.imaging.registration import carry_mask
+from radstudy.imaging.settings import FeatureSettings
 from radstudy.io.masks import from_memory
 from tests.imaging.lesions import lesion
 from tests.imaging.measuring import measure
@@ -55,6 +59,14 @@ def test_margins_that_cannot_be_met_are_reported():
     assert "edge cuts off" in measure(VALUES, INSIDE, ring_mm=8).notes[0]
     assert "less than one voxel" in measure(VALUES, INSIDE, shrink_mm=0.5).notes[0]
     assert measure(VALUES[6], region(np.s_[6, 5:15, 5:15])[6], (1, 1), shrink_mm=2).voxels == 36
+
+
+def test_a_margin_may_not_reach_a_missing_slice():
+    image, mask = from_memory(VALUES, region(np.s_[5:7, 5:15, 5:15]), spacing=(1, 1, 1))
+    image = replace(image, gaps={9: "a missing slice"})
+    assert extract_region(image, mask, FeatureSettings()).voxels == 200
+    with pytest.raises(InputError, match="a missing slice"):
+        extract_region(image, mask, FeatureSettings(grow_mm=3))
 
 
 def test_the_largest_slice_equals_that_slice_drawn_alone_and_filters_stay_3d():

@@ -4,17 +4,18 @@ import json
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
 from radstudy.base.terminal import progress_bars
-from radstudy.imaging.batch import Case, Result, measure, measure_cases, read_cases
-from radstudy.imaging.parameters import read_parameters
+from radstudy.imaging.batch import Case, Choice, Result, measure, measure_cases, read_cases
+from radstudy.imaging.parameters import Parameters, read_parameters
 from radstudy.io.images import PathLike, read_image
 from radstudy.io.masks import from_memory, read_mask
+from radstudy.io.volume import Image, Mask
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,18 +34,18 @@ class Extracted:
 
     @property
     def problems(self) -> list[str]:
-        return [f"{case.name}: {result.problem}" for case, result in self._pairs() if result.problem]
+        return [f"{case.name}: {result.problem}" for case, result in self._outcomes() if result.problem]
 
     @property
     def notes(self) -> list[str]:
-        return [f"{case.name}: {note}" for case, result in self._pairs() for note in result.notes]
+        return [f"{case.name}: {note}" for case, result in self._outcomes() for note in result.notes]
 
     def table(self) -> tuple[list[str], list[list[Any]]]:
         """The header and the rows, with None where a case lacks a value."""
         fullest_first = sorted((result.values for result in self.results), key=len, reverse=True)
         features = dict.fromkeys(name for values in fullest_first for name in values)
         kept = [name for name in self.cases[0].columns if name not in features]  # the input may be an earlier output
-        rows = [[*map(case.columns.get, kept), *map(result.values.get, features)] for case, result in self._pairs()]
+        rows = [[*map(case.columns.get, kept), *map(result.values.get, features)] for case, result in self._outcomes()]
         return [*kept, *features], rows
 
     def frame(self) -> "pd.DataFrame":
@@ -71,7 +72,7 @@ class Extracted:
             else:
                 yield from (f"Case-{number}_{name}: {cell}" for name, cell in row.items() if cell is not None)
 
-    def _pairs(self) -> Iterator[tuple[Case, Result]]:
+    def _outcomes(self) -> Iterator[tuple[Case, Result]]:
         return zip(self.cases, self.results, strict=True)
 
 
@@ -80,6 +81,8 @@ def extract(
     mask: Any = None,
     *,
     label: Label | Sequence[Label] | None = None,
+    series: int | str | None = None,
+    volume: int | None = None,
     spacing: Sequence[float] | None = None,
     param: PathLike | Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -90,7 +93,8 @@ def extract(
     """The features of one region as a dict, or of a batch file or a list of labels as a DataFrame.
 
     `image` and `mask` are paths, SimpleITK images, or arrays indexed [z, y, x] whose voxel size in mm is `spacing`,
-    as (x, y, z). With no mask, `image` is a batch file with the columns Image and Mask.
+    as (x, y, z). With no mask, `image` is a batch file with the columns Image and Mask. `label`, `series` and
+    `volume` choose among the regions of a mask, the series of a DICOM folder and the volumes of a 4D file.
 
     `param` is a PyRadiomics parameter file or its contents. `settings` lie over it, under PyRadiomics' names or
     those of a study file. `modality` starts from a study's defaults instead of PyRadiomics'.
@@ -98,54 +102,64 @@ def extract(
     Notes come as warnings. So does a case that fails in a batch, whose row is left empty.
     """
     with progress_bars():
-        extracted = extract_cases(image, mask, label, spacing, param, settings, standard, modality, jobs)
+        parameters = parameters_from(param, settings or {}, standard, modality)
+        labels: list[Any] = list(label) if isinstance(label, list | tuple) else [label]
+        choices = [Choice(each, series, volume) for each in labels or [None]]
+        extracted = extract_cases(image, mask, choices, parameters, jobs, spacing)
     for message in (*extracted.notes, *extracted.problems):
         warnings.warn(message, stacklevel=2)
     one_region = mask is not None and not isinstance(label, list | tuple)
     return extracted.results[0].values if one_region else extracted.frame()
 
 
+def parameters_from(
+    param: PathLike | Mapping[str, Any] | None, settings: Mapping[str, Any], standard: str | None, modality: str | None
+) -> Parameters:
+    file = param if param is None or isinstance(param, Mapping) else Path(param)
+    return read_parameters(file, {**settings, "standard": standard} if standard else settings, modality)
+
+
 def extract_cases(
     image: Any,
     mask: Any,
-    label: Label | Sequence[Label] | None,
-    spacing: Sequence[float] | None,
-    param: PathLike | Mapping[str, Any] | None,
-    settings: Mapping[str, Any] | None,
-    standard: str | None,
-    modality: str | None,
+    choices: Sequence[Choice],
+    parameters: Parameters,
     jobs: int | None,
+    spacing: Sequence[float] | None = None,
 ) -> Extracted:
-    file = param if param is None or isinstance(param, Mapping) else Path(param)
-    parameters = read_parameters(file, {**(settings or {}), **({"standard": standard} if standard else {})}, modality)
-    labels: list = list(label) if isinstance(label, list | tuple) else [label]
-    labels = [parameters.label] if labels in ([], [None]) else labels
+    """The choices differ only in their labels."""
+    choices = [replace(choice, label=parameters.label) if choice.label is None else choice for choice in choices]
     if spacing is not None and (_is_path(image) or hasattr(image, "GetSpacing")):
         raise InputError("`spacing` gives the voxel size of an array. To resample, use settings={'spacing': 1}.")
     if mask is None:
-        cases = _batch(image, labels)
+        cases = _batch(image, choices)
         return Extracted(cases, measure_cases(cases, parameters, jobs))
-    if _is_path(image) != _is_path(mask):
-        raise InputError("Give the image and the mask both as paths, or both in memory.")
-    if _is_path(image):
-        scan = read_image(image, for_mask=mask)
-        pairs = [(scan, read_mask(mask, scan, each)) for each in labels]
-    else:
-        pairs = [from_memory(image, mask, each, spacing=None if spacing is None else tuple(spacing)) for each in labels]
+    pairs = _pairs(image, mask, choices, None if spacing is None else tuple(spacing))
     files = {"Image": str(image), "Mask": str(mask)} if _is_path(image) else {}
     cases = [
-        Case(region.source, files if len(labels) == 1 else files | {"Label": str(each)}, None, None, each)
-        for each, (_, region) in zip(labels, pairs, strict=True)
+        Case(region.source, files | ({"Label": str(choice.label)} if len(choices) > 1 else {}), None, None, choice)
+        for choice, (_, region) in zip(choices, pairs, strict=True)
     ]
     return Extracted(cases, [measure(*pair, parameters) for pair in pairs])
 
 
-def _batch(file: Any, labels: list) -> list[Case]:
+def _pairs(
+    image: Any, mask: Any, choices: Sequence[Choice], spacing: tuple[float, ...] | None
+) -> list[tuple[Image, Mask]]:
+    if _is_path(image) != _is_path(mask):
+        raise InputError("Give the image and the mask both as paths, or both in memory.")
+    if not _is_path(image):
+        return [from_memory(image, mask, choice.label, spacing=spacing) for choice in choices]
+    scan = read_image(image, series=choices[0].series, volume=choices[0].volume, for_mask=mask)
+    return [(scan, read_mask(mask, scan, choice.label)) for choice in choices]
+
+
+def _batch(file: Any, choices: Sequence[Choice]) -> list[Case]:
     if not _is_path(file) or not str(file).lower().endswith(_TABLES):
         raise InputError("Give a mask with the image, or a batch file (.csv) with the columns Image and Mask.")
-    if len(labels) > 1:
+    if len(choices) > 1:
         raise InputError("For several regions in a batch, give each its own row, with a Label column.")
-    return read_cases(Path(file), labels[0])
+    return read_cases(Path(file), choices[0])
 
 
 def _is_path(value: Any) -> bool:

@@ -15,6 +15,8 @@ def extract(
     *,
     out: Annotated[Path | None, Parameter(alias="-o")] = None,
     label: Annotated[list[str] | None, Parameter(alias="-l", negative=())] = None,
+    series: str | None = None,
+    volume: int | None = None,
     param: Annotated[Path | None, Parameter(alias="-p")] = None,
     setting: Annotated[list[str] | None, Parameter(alias="-s", negative=())] = None,
     standard: Literal["default", "pyradiomics", "ibsi"] | None = None,
@@ -34,6 +36,10 @@ def extract(
         The file to write. Without it, the features are printed.
     label
         The region's number or name, if the mask holds several. Repeat it to get a row for each.
+    series
+        The DICOM series' description, number or UID, if the folder holds several.
+    volume
+        Which volume of a 4D image, from 1.
     param
         A PyRadiomics parameter file (YAML or JSON). It selects the pyradiomics standard.
     setting
@@ -47,12 +53,15 @@ def extract(
     jobs
         The most cores that a batch may use. By default, all.
     """
-    from radstudy.api.extract import extract_cases
+    from radstudy.api.extract import extract_cases, parameters_from
+    from radstudy.imaging.batch import Choice
     from radstudy.imaging.parameters import parse_settings
 
     if out and (out.is_dir() or any(given and given.resolve() == out.resolve() for given in (image, mask, param))):
         raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file, such as features.csv.")
-    extracted = extract_cases(image, mask, label, None, param, parse_settings(setting or ()), standard, modality, jobs)
+    parameters = parameters_from(param, parse_settings(setting or ()), standard, modality)
+    choices = [Choice(each, series, volume) for each in label] if label else [Choice(None, series, volume)]
+    extracted = extract_cases(image, mask, choices, parameters, jobs)
     for note in extracted.notes:
         print(f"Note: {note}", file=sys.stderr)
     if out:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -24,12 +24,21 @@ _WORKER_START_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
+class Choice:
+    """Which region, DICOM series and volume, where the files hold several."""
+
+    label: int | str | None = None
+    series: int | str | None = None
+    volume: int | None = None
+
+
+@dataclass(frozen=True)
 class Case:
     name: str  # how messages name it
     columns: dict[str, str]  # kept in its row
     image: Path | None
     mask: Path | None
-    label: int | str | None
+    choice: Choice
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,8 @@ class Result:
     problem: str = ""  # why there are no values
 
 
-def read_cases(path: Path, label: int | str | None) -> list[Case]:
-    """Paths are relative to the file. `label` serves the rows that give none."""
+def read_cases(path: Path, usual: Choice) -> list[Case]:
+    """Paths are relative to the file. `usual` serves the rows that make no choice of their own."""
     from radstudy.io.tables import read_table
 
     sheet = read_table(path)
@@ -57,7 +66,11 @@ def read_cases(path: Path, label: int | str | None) -> list[Case]:
         row = dict(zip(folded, cells, strict=True))
         image, mask = (path.absolute().parent / row[key] if row[key] else None for key in ("image", "mask"))
         columns = dict(zip(headers, cells, strict=True))
-        cases.append(Case(f"Case {number} ({cells[0]})", columns, image, mask, row.get("label") or label))
+        name, volume = f"Case {number} ({cells[0]})", row.get("image_volume")
+        if volume and not volume.isdecimal():
+            raise InputError(f"{path}, {name}: Image_volume is '{volume}'. Give a whole number, or leave it empty.")
+        label, series = row.get("label") or usual.label, row.get("image_series") or usual.series
+        cases.append(Case(name, columns, image, mask, Choice(label, series, int(volume) if volume else usual.volume)))
     return cases
 
 
@@ -100,7 +113,7 @@ def _measure_case(case: Case, parameters: Parameters) -> Result:
     if not (case.image and case.mask):
         return Result(problem=f"Its {'Mask' if case.image else 'Image'} cell is empty. Fill it in, or remove the row.")
     try:
-        return measure(*read_pair(case.image, case.mask, case.label), parameters)
+        return measure(*read_pair(case.image, case.mask, **asdict(case.choice)), parameters)
     except InputError as error:
         return Result(problem=str(error))
 

@@ -11,6 +11,7 @@ from radstudy.imaging.conventions import STANDARDS
 from radstudy.imaging.filters import Filter, Scene
 from radstudy.imaging.intensities import Intensities
 from radstudy.imaging.settings import FeatureSettings
+from radstudy.io.alignment import refuse_gaps
 from radstudy.io.volume import Image, Mask
 
 
@@ -24,7 +25,8 @@ class Prepared:
 def prepare(image: Image, mask: Mask, settings: FeatureSettings, filters: Collection[Filter]) -> Prepared:
     outline = regions.outline(mask, image.geometry, settings)
     notes = outline.notes
-    _refuse_gaps(image, outline)
+    refuse_gaps(outline, image)
+    _refuse_missing_values(image, outline)
     source = Intensities(image, settings)
     conventions = STANDARDS[settings.standard]
     spacing = resampling.new_spacing(image.geometry, outline, settings)
@@ -56,7 +58,7 @@ def _margins(
     return (settings.pad,) * 3 if settings.pre_crop or any(settings.spacing) else image.values.shape
 
 
-def _refuse_gaps(image: Image, mask: Mask) -> None:
+def _refuse_missing_values(image: Image, mask: Mask) -> None:
     if image.values.dtype.kind == "f" and (
         gaps := np.count_nonzero(~np.isfinite(image.values[mask.box]) & mask.inside)
     ):

@@ -21,6 +21,7 @@ _SLACK = 1 + 1e-6  # headers hold spacings as float32, so 2 × 1.5 mm may be a h
 def outline(mask: Mask, geometry: Geometry, settings: FeatureSettings) -> Mask:
     """The region on the image's own grid. Its notes say what was found on the way."""
     check_box(mask.inside.shape)
+    source = mask.source
     mask = _one_or_all_pieces(region_of(mask.inside, mask.start, settings), settings)
     if settings.shrink_mm:
         mask = _shrunk(mask, geometry, settings)
@@ -35,7 +36,7 @@ def outline(mask: Mask, geometry: Geometry, settings: FeatureSettings) -> Mask:
         start = [fullest if along == axis else first for along, first in enumerate(mask.start)]
         inside = mask.inside.take([fullest - mask.start[axis]], axis)
         mask = replace(region_of(inside, start, settings, "on its largest slice"), notes=mask.notes)
-    return mask
+    return replace(mask, source=source)
 
 
 def region_of(inside: NDArray[np.bool_], start: Sequence[int], settings: FeatureSettings, when: str = "") -> Mask:
