@@ -4,7 +4,7 @@ from scipy.special import logit
 
 from radstudy.modelling.formula import Formula, Term, has_formula
 from radstudy.modelling.model import Model
-from radstudy.report.wording import score_name
+from radstudy.report.wording import between, constant, score_name
 
 MOST_AXES = 20
 
@@ -20,3 +20,9 @@ def bedside_formula(model: Model) -> Formula:
 
 def term_name(term: Term) -> str:
     return score_name(term.input.name) if term.is_score else term.input.name
+
+
+def training_range(term: Term) -> str:
+    """Of a number. Its ends are rounded already, except where a score was moved by its centre."""
+    assert term.input.low is not None and term.input.high is not None
+    return between(*(constant(round(end, 2) if term.is_score else end) for end in (term.input.low, term.input.high)))

@@ -6,9 +6,9 @@ from typing import Any
 
 from radstudy.modelling.formula import Term
 from radstudy.modelling.model import Model
-from radstudy.report.bedside import bedside_formula, term_name
+from radstudy.report.bedside import bedside_formula, term_name, training_range
 from radstudy.report.pages import write_page
-from radstudy.report.wording import constant, significant
+from radstudy.report.wording import constant
 
 
 def write_calculator(
@@ -67,7 +67,7 @@ def _form_field(term: Term, effects: list[float], least: float) -> dict[str, Any
         return field | {"effects": effects[1:]}
     return field | {
         "range": [entry.low, entry.high],
-        "hint": f"{significant(entry.low)} to {significant(entry.high)}",
+        "hint": training_range(term),
         "operations": [[step.kind, step.constants] for step in summand.operations if step.kind != "fill"],
         "weight": summand.weight,
     }

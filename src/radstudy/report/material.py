@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from radstudy.evaluation.results import RESAMPLED, SPLIT_TRAINING, TRAINING, Evaluation, Result
 from radstudy.modelling.model import Model
@@ -24,6 +24,18 @@ class Material:
     models: Mapping[str, Model]
     trained: Mapping[str, Trained]  # empty for saved models
     left_out: Mapping[str, str]
+
+    @classmethod
+    def of(
+        cls,
+        checked: Checked,
+        models: Mapping[str, Trained] | Mapping[str, Model],
+        evaluation: Evaluation,
+        left_out: Mapping[str, str],
+    ) -> Self:
+        trained = {name: each for name, each in models.items() if isinstance(each, Trained)}
+        fitted = {name: each.model if isinstance(each, Trained) else each for name, each in models.items()}
+        return cls(checked, evaluation, fitted, trained, left_out)
 
     @property
     def study(self) -> Study:

@@ -36,7 +36,7 @@ def write_review(material: "Material", path: Path) -> None:
     mistakes = _mistakes(material)
     worst = {row["id"]: row["caption"] for row in mistakes[:_MOST_MISTAKES_SHOWN]}
     examples = {
-        measured.ids[row]: name
+        measured.ids[row]: f"{'Case' if outcome else 'Control'}: {name}"
         for outcome, name in enumerate(measured.classes)
         for row in _spread(np.flatnonzero(measured.outcome == outcome))
     }

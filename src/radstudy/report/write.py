@@ -36,9 +36,7 @@ def write_report(
     `models` are plain where they were saved earlier, and not trained in this run. `left_out` gives the reason for
     each model that the study had no data for.
     """
-    trained = {name: each for name, each in models.items() if isinstance(each, Trained)}
-    fitted = {name: each.model if isinstance(each, Trained) else each for name, each in models.items()}
-    material = Material(checked, evaluation, fitted, trained, left_out or {})
+    material = Material.of(checked, models, evaluation, left_out or {})
     document = compose(material)
     pictures = _write_figures(document, folder / "figures", workers)
     progress.report("Writing the report")

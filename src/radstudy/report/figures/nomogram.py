@@ -1,5 +1,6 @@
 """The nomogram: an axis for each input, then total points and probability."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class Axis:
     name: str
     ends: tuple[float, float]
     ticks: Sequence[Tick]  # those that must be labelled first, where room is short
-    every_label: bool = False
+    lanes: float = 1  # rows of labels: below the axis, above it, then further out; a label with no room is dropped
     mark: float | None = None
 
 
@@ -70,20 +71,26 @@ def nomogram_axes(formula: Formula, patient: Table | None = None, event: str = "
     scale = formula.scale
     marks = [None] * len(formula.terms) if patient is None else formula.points(patient)[0] / 100
     values = [_tick_values(term) for term in formula.terms]
-    axes = [Axis("Points", (0, 1), [Tick(i / 20, "" if i % 2 else str(5 * i)) for i in range(21)])]
+    axes = [Axis("Points", (0, 1), _graduated(round_ticks(0, 100)))]
     for j, (term, effects) in enumerate(zip(formula.terms, formula.effects_at(values), strict=True)):
         at = scale.points(effects[:, None])[:, j] / 100
         ticks = _level_ticks(term.input.levels, at) if term.input.levels else _number_ticks(values[j], at)
-        axes.append(Axis(term_name(term), (at.min(), at.max()), ticks, bool(term.input.levels), marks[j]))
+        axes.append(Axis(term_name(term), (at.min(), at.max()), ticks, math.inf if term.input.levels else 1, marks[j]))
     totals = round_ticks(0, scale.most or 1)
     mark = None if patient is None else float(formula.points(patient).sum() / totals[-1])
     chances = _probability_ticks(formula, totals[-1])
     reach = (min(tick.at for tick in chances), max(tick.at for tick in chances))
     return [
         *axes,
-        Axis("Total points", (0, 1), [Tick(total / totals[-1], constant(total)) for total in totals], mark=mark),
-        Axis(f"Probability of {event}" if event else "Probability", reach, chances, mark=mark),
+        Axis("Total points", (0, 1), _graduated(totals), mark=mark),
+        Axis(f"Probability of {event}" if event else "Probability", reach, chances, 2, mark),
     ]
+
+
+def _graduated(labelled: Floats) -> list[Tick]:
+    """An even scale from 0, with a bare tick between each two labels."""
+    halves = [Tick(at / labelled[-1], "") for at in (labelled[1:] + labelled[:-1]) / 2]
+    return [*(Tick(value / labelled[-1], constant(value)) for value in labelled), *halves]
 
 
 def _tick_values(term: Term) -> list[float]:
@@ -96,16 +103,16 @@ def _tick_values(term: Term) -> list[float]:
 
 def _number_ticks(values: Sequence[float], at: Floats) -> list[Tick]:
     ticks = [Tick(place, constant(value, 10)) for value, place in zip(values[:-2], at, strict=False)]
-    # Zero, then every second value counted from it, so that a crowded axis thins out evenly.
+    # Every eighth value counted from zero, then every fourth and so on, so that a crowded axis thins out evenly.
     start = values.index(0) if 0 in values[:-2] else 0
-    order = sorted(range(len(ticks)), key=lambda i: -((i - start) & -(i - start)) if i != start else -np.inf)
+    order = sorted(range(len(ticks)), key=lambda i: -math.gcd(i - start, 8))
     return [ticks[i] for i in order]
 
 
 def _level_ticks(levels: Sequence[str], at: Floats) -> list[Tick]:
     together = defaultdict(list)
     for level, place in zip(levels, at, strict=True):
-        together[round(float(place), 9)].append(level)
+        together[float(place)].append(level)
     return [Tick(place, ", ".join(names)) for place, names in sorted(together.items())]
 
 
@@ -128,7 +135,6 @@ class _Label(NamedTuple):
 
 
 def _place_labels(axis: Axis, left: float, length: float) -> list[_Label]:
-    """A number's label is dropped where it has no room. A level's moves above the axis, or further out."""
     placed: list[_Label] = []
     for tick in axis.ticks:
         if not tick.label:
@@ -139,16 +145,16 @@ def _place_labels(axis: Axis, left: float, length: float) -> list[_Label]:
         beside = [other for other in placed if start < other.right + _GAP and other.left < start + width + _GAP]
         below = max([0.07, *(other.offset + other.height + 0.03 for other in beside if other.offset > 0)])
         above = max([0.07, *(-other.offset + other.height + 0.03 for other in beside if other.offset < 0)])
-        if not beside or axis.every_label:
+        if not beside or axis.lanes > 2 or (axis.lanes == 2 and min(below, above) == 0.07):
             placed.append(_Label(text, x, start, start + width, below if below <= above else -above, height))
     if len(placed) == 1 < len(axis.ticks):  # a very short axis still shows its direction
-        return _place_labels(Axis(axis.name, axis.ends, [min(axis.ticks), max(axis.ticks)], True), left, length)
+        return _place_labels(Axis(axis.name, axis.ends, [min(axis.ticks), max(axis.ticks)], math.inf), left, length)
     return placed
 
 
 def _draw_axis(sheet: Axes, axis: Axis, labels: Sequence[_Label], y: float, left: float, length: float) -> None:
     strokes = [(left + length * axis.ends[0], y, left + length * axis.ends[1], y)]
-    if not axis.every_label:
+    if axis.lanes == 1 and (axis.ends[1] - axis.ends[0]) * length > 0.05 * len(axis.ticks):
         strokes += [(left + length * tick.at, y, left + length * tick.at, y + 0.03) for tick in axis.ticks]
     strokes += [(label.tick, y, label.tick, y + label.offset - np.copysign(0.02, label.offset)) for label in labels]
     xs, ys = ([end for s in strokes for end in (s[i], s[i + 2], np.nan)] for i in (0, 1))

@@ -184,7 +184,7 @@ def _riley(material: Material) -> Table | None:
     ]
     header = ["Model", "Patients (cases)", "Candidates (kept)", "Events per candidate", "R²"]
     header += ["Needed for the candidates", "Needed for those kept"]
-    bases = "; ".join(dict.fromkeys(row["basis"] for row in data))
-    note = f"Candidates are parameters. R² is Cox and Snell's ({bases}). The criterion informs; few studies meet it."
+    bases = " or ".join(dict.fromkeys(row["basis"] for row in data))
+    note = f"Candidates are parameters. R² is Cox and Snell's, taken from {bases}."
     caption = f"Patients needed in the {TRAINING} cohort, by Riley's criteria."
     return Table("sample_size", caption, header, rows, note, data) if rows else None

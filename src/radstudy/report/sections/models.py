@@ -7,7 +7,7 @@ from functools import partial
 from radstudy.modelling.formula import Formula, Summand, Term, has_formula
 from radstudy.modelling.model import Model
 from radstudy.report import equations
-from radstudy.report.bedside import bedside_formula, term_name
+from radstudy.report.bedside import bedside_formula, term_name, training_range
 from radstudy.report.document import Aside, Block, Figure, Paragraph, Row, Section, See, Table, section
 from radstudy.report.figures.fitting import bars
 from radstudy.report.figures.nomogram import nomogram
@@ -88,7 +88,7 @@ def _nomogram(material: Material) -> Figure | None:
     for term in terms:
         if term.is_score:
             note += f" The {term_name(term)} is the score that radstudy predict gives with the {term.input.name} model."
-    note += " For a value beyond an axis, use calculator.html."
+    note += f" The cut-off is {fixed(model.cutoff)}. For a value beyond an axis, use calculator.html."
     draw = partial(nomogram, model, None, material.event)
     return Figure("nomogram", f"Nomogram of the {model.name} model.", draw, note) if terms else None
 
@@ -147,9 +147,7 @@ def _term_cells(term: Term, summand: Summand) -> list[str]:
         gap = f"{constant(fills[0], 4)} once transformed"
     if summand.level is not None:
         return [f"{entry.name}: {summand.level}", constant(summand.weight), MISSING, gap]
-    assert entry.low is not None and entry.high is not None
-    reach = [significant(end) if term.is_score else constant(end) for end in (entry.low, entry.high)]
-    return [term_name(term), constant(summand.weight), between(*reach), gap]
+    return [term_name(term), constant(summand.weight), training_range(term), gap]
 
 
 def _strongest(formula: Formula) -> tuple[list[tuple[Term, float]], str]:

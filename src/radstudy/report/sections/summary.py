@@ -1,6 +1,6 @@
 """The first screen: what to quote, what radiomics adds, and what should worry the reader."""
 
-from radstudy.evaluation.results import TRAINING, VOLUME, AddedValue
+from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME, AddedValue
 from radstudy.modelling.evidence import Note
 from radstudy.report.document import Block, Bullets, Paragraph, Section, See, Strong, Table, Text
 from radstudy.report.material import Material
@@ -51,8 +51,9 @@ def _in_practice(material: Material) -> Text:
             "The model kept no predictor, so it gives every patient the same probability.",
         )
     sensitivity, specificity = (quoted.measures[name].value for name in ("sensitivity", "specificity"))
+    value = "" if quoted.cohort == RESAMPLED else f" a probability of {fixed(quoted.cutoff)},"  # each has its own
     return (
-        f"At its cut-off, a probability of {fixed(quoted.cutoff)}, the model found {percent(sensitivity)} of the cases "
+        f"At its cut-off,{value} the model found {percent(sensitivity)} of the cases "
         f"and cleared {percent(specificity)} of the controls (",
         See("performance"),
         ").",
