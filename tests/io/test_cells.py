@@ -10,7 +10,11 @@ from radstudy.io.table_options import TableOptions
 
 
 def cells(*texts, **options):
-    return Cells("K", texts, [Origin("t.csv", row + 2, TableOptions(**options)) for row in range(len(texts))])
+    return Cells(
+        "K",
+        texts,
+        [Origin("t.csv", row + 2, TableOptions(**options), options.get("decimal")) for row in range(len(texts))],
+    )
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,7 @@ def test_a_typo_names_its_cell(typo):
 def test_a_comma_before_three_digits_needs_evidence():
     with pytest.raises(InputError, match="decimal or a thousand"):
         cells("1,234", "987").numbers()
-    assert cells("1,234", "2,5").numbers().values[0] == 1.234
+    assert cells("1,234", "2,5", decimal=",").numbers().values[0] == 1.234
     assert cells("1,234", "987", decimal=".").numbers().values[0] == 1234
     assert cells("1.234", "987", decimal=",").numbers().values[0] == 1234
 

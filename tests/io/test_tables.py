@@ -101,6 +101,14 @@ def test_a_stored_number_is_never_taken_for_a_thousand(tmp_path):
     assert understood(path)["k"] == [1.234, 3.5]
 
 
+@pytest.mark.parametrize("column", [("3.250", "4.100", "3,5"), ("3,250", "4,100", "3.5")])
+def test_one_slip_of_the_decimal_mark_never_makes_thousands(tmp_path, column):
+    path = saved(tmp_path, "ID;K\n" + "".join(f"P{row};{text}\n" for row, text in enumerate(column)))
+    with pytest.raises(InputError, match="decimal or a thousand"):
+        understood(path)
+    assert understood(path, decimal=column[0][1])["k"] == [3.25, 4.1, 3.5]
+
+
 def test_spss_labels_make_a_category_only_when_every_value_has_one(tmp_path):
     frame = pd.DataFrame(ROWS, columns=["ID", "Age", "Sex", "K"]).assign(Sex=[1, 2, 2, 1])
     labels = {"Sex": {1: "Male", 2: "Female"}, "Age": {54: "estimated"}}

@@ -1,13 +1,19 @@
 """Studies without images."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from radstudy.base.errors import InputError
+from radstudy.study.plans import ModelBlock
+from radstudy.study.settings import FeatureTable, Holdout, Patients, Study
 from tests.study.cohorts import checked, errors, patients
 
 RANDOM = np.random.default_rng(3).normal(size=(24, 30))
 LATE = {"late": {"column": "Centre", "values": ["B"]}}
+TRIALS = 100
 CENTRES = ["A"] * 16 + ["B"] * 8
 
 
@@ -184,3 +190,36 @@ def test_derived_columns_readers_and_subgroups(tmp_path):
     assert ((data.subgroups["older"] == "1") == (frame.Age >= 60)).all()
     shape, size = data.agreement.values()
     assert (shape.first[:2].tolist(), shape.second[:2].tolist(), size.levels) == ([0, 1], [1, 2], ())
+
+
+def test_a_setting_of_the_wrong_kind_is_never_a_crash(tmp_path):
+    frame, random = patients(Centre=CENTRES, K=RANDOM[:, 0]), np.random.default_rng(2)
+    usual = {
+        "patients": {"table": "patients.csv", "join": {"table": "features.csv"}, "agreement": {"a": ["K", "Age"]}},
+        "tables": features(tmp_path, frame.ID),
+        "holdout": {"late": {"column": "Centre", "values": "B"}, "old": {"column": "K", "after": 1}},
+        "derived": {"x": "Age * 2"},
+        "models": {"radiomic": {"options": {}}},
+        "validation": {"method": "cv"},
+        "features": {},
+    }
+    keys = {"patients": Patients, "exported": FeatureTable, "late": Holdout, "radiomic": ModelBlock, "": Study}
+    wrong = ["", "Sex", "*", "{", "a\0", 0, -1, 1e300, True, [], [[]], [""], ["Age", 3], {}, {"Age": []}, [{}]]
+    frame.to_csv(tmp_path / "patients.csv", index=False)
+    refused = 0
+    for _ in range(TRIALS):
+        blocks = copy.deepcopy(usual)
+        holders = [
+            blocks["patients"],
+            blocks["tables"]["exported"],
+            blocks["holdout"]["late"],
+            blocks["models"]["radiomic"],
+        ]
+        holder, kind = list(zip([*holders, blocks], keys.values(), strict=True))[random.integers(5)]
+        key = random.choice([key for key in kind.model_fields if key != "patients"])
+        holder[str(key)] = wrong[random.integers(len(wrong))]
+        try:
+            checked(tmp_path, None, **blocks).require()
+        except InputError:
+            refused += 1
+    assert 0 < refused < TRIALS

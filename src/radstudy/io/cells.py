@@ -97,7 +97,8 @@ class Origin(NamedTuple):
 
     source: str
     row: int  # 0 for values that were typed
-    options: TableOptions  # with the decimal mark that the file uses, where it shows one
+    options: TableOptions
+    decimal: str | None  # the stated mark, else the one that the file mostly uses
 
 
 class Numbers(NamedTuple):
@@ -155,12 +156,12 @@ class Cells:
     @cached_property
     def _read(self) -> Numbers:
         joined = "\0".join(self.texts)
-        values = np.array(_bare_numbers(joined, {origin.options.decimal for origin in self.origins}))[: len(self.texts)]
+        values = np.array(_bare_numbers(joined, {origin.decimal for origin in self.origins}))[: len(self.texts)]
         rows: dict[str, list[int]] = {kind: [] for kind in ("plain", *Numbers._fields[1:])}
         if others := [row for row in np.flatnonzero(~np.isfinite(values)).tolist() if self.texts[row]]:
             marks = decimal_marks(f"\0{joined}\0")
             for row in others:
-                values[row], kind = _parse(self.texts[row], self.origins[row].options.decimal, marks)
+                values[row], kind = _parse(self.texts[row], self.origins[row], marks)
                 rows[kind].append(row)
         return Numbers(values, *(tuple(rows[kind]) for kind in Numbers._fields[1:]))
 
@@ -168,21 +169,21 @@ class Cells:
 def _bare_numbers(joined: str, decimals: set[str | None]) -> list[float]:
     """The cells that need no interpreting, and NaN for the others."""
     joined = joined.replace("_", "?")
-    if "," in decimals:
-        joined = joined.replace(".", "?").replace(",", "." if len(decimals) == 1 else "?")
+    if "," in decimals or "," in joined:
+        joined = joined.replace(".", "?").replace(",", "." if decimals == {","} else "?")
     return _FLOATS.validate_python(joined.split("\0"))
 
 
-def _parse(text: str, decimal: str | None, column_marks: list[str]) -> tuple[float, str]:
+def _parse(text: str, origin: Origin, column_marks: list[str]) -> tuple[float, str]:
     match = _match_number(text)
     if not match:
         return math.nan, "worded_gaps" if is_missing(text) else "unreadable"
     digits = match["digits"].strip()
     plain = _DECIMAL.fullmatch(digits) is not None
-    if (either := _EITHER.fullmatch(digits)) and not match["power"] and column_marks != [either[1]]:
-        if decimal is None and either[1] == ",":
+    if (either := _EITHER.fullmatch(digits)) and not match["power"]:
+        if (decimal := _mark_for(either[1], origin, column_marks)) is None:
             return math.nan, "ambiguous"
-        plain = decimal in (None, either[1])
+        plain = decimal == either[1]
     if plain:
         digits = digits.replace(",", ".")
     elif grouped := _GROUPED.fullmatch(digits):
@@ -195,6 +196,15 @@ def _parse(text: str, decimal: str | None, column_marks: list[str]) -> tuple[flo
     if match["limit"] in ("<", "<=", "≤"):
         return min(value / 2, value), "below"
     return value, "above" if match["limit"] else "plain"
+
+
+def _mark_for(mark: str, origin: Origin, column_marks: list[str]) -> str | None:
+    """The decimal mark that holds for a cell such as "1,234", or None where the evidence conflicts or is lacking."""
+    if origin.options.decimal or origin.decimal == mark:
+        return origin.decimal
+    if mark in column_marks:
+        return "." if mark == "." else None
+    return origin.decimal or ("." if mark == "." and not column_marks else None)
 
 
 def sorted_levels(labels: Sequence[str]) -> tuple[str, ...]:

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Self
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
 from radstudy.io.cells import Cells, Origin, decimal_marks, level_key, tidy
-from radstudy.io.table_formats import as_text, open_grid
+from radstudy.io.table_formats import open_grid
+from radstudy.io.table_grid import as_text
 from radstudy.io.table_layout import Layout
 from radstudy.io.table_options import TableOptions
 
@@ -43,7 +44,7 @@ class Sheet:
         texts = [[as_text(value).replace("\0", " ").strip() for value in values] for _, values in columns]
         packed = ["\0".join(["", *cells, ""]) for cells in texts]
         count = len(texts[0]) if texts else 1
-        origins = tuple(Origin(source, row + 1 if count > 1 else 0, options) for row in range(count))
+        origins = tuple(Origin(source, row + 1 if count > 1 else 0, options, options.decimal) for row in range(count))
         return cls(source, tuple(tidy(header) for header, _ in columns), origins, (), (), packed)
 
     def __len__(self) -> int:
@@ -85,16 +86,22 @@ def read_table(path: Path, options: TableOptions | None = None) -> Sheet:
         if header or column.strip("\0"):
             headers.append(header)
             packed.append(column)
-    options = options.model_copy(update={"decimal": options.decimal or _decimal_mark(packed)})
-    origins = tuple(Origin(grid.source, number, options) for number in numbers)
+    decimal = options.decimal or _decimal_mark(packed)
+    origins = tuple(Origin(grid.source, number, options, decimal) for number in numbers)
     skipped = tuple(sorted(layout.skipped))
     return Sheet(grid.source, tuple(headers), origins, skipped, grid.other_sheets, packed)
 
 
 def _decimal_mark(columns: list[str]) -> str | None:
     """The mark that more columns use."""
-    votes = Counter(mark for column in columns for mark in decimal_marks(column))
+    votes = Counter(mark for column in columns for mark in decimal_marks(column) if not _is_slip(mark, column))
     return None if votes["."] == votes[","] else votes.most_common(1)[0][0]
+
+
+def _is_slip(mark: str, column: str) -> bool:
+    """One "3,5" among many "3.250" must not turn them into thousands. A "1.220,5" settles the matter."""
+    other = "," if mark == "." else "."
+    return column.count(mark) < column.count(other) and not re.search(rf"[{other}]\d{{3}}[{mark}]\d", column)
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:

@@ -34,7 +34,7 @@ Name = Annotated[str, AfterValidator(_safe_as_file_name)]
 class TableFile(TableOptions):
     """One of several files. What it leaves unsaid comes from its block."""
 
-    path: str
+    path: str = Field(pattern=r"^[^\x00]+$")
     name: str | None = None
     """Its value in the column "file"; by default the file's stem."""
     rename: dict[str, str] = Field(default_factory=dict)
