@@ -61,7 +61,8 @@ class Average(Learner):
     """Few strong features suit the lasso and many weak ones ridge. Their mean needs no noisy choice between them."""
 
     use: Literal["average"] = "average"
-    members: tuple[Member, ...] = Field((Member(learner=Ridge()), Member(learner=Lasso())), min_length=1)
+    members: tuple[Member, ...] = Field((Member(learner=Ridge(smallest=1e-4)), Member(learner=Lasso())), min_length=1)
+    """With more columns than patients, glmnet's own range would end while ridge still shrinks too much."""
     weights: Literal["equal", "likelihood"] = "equal"
     """With "likelihood" no penalty is chosen: every member at every penalty counts by how well it cross-validated."""
     keep: int | None = Field(None, ge=1)

@@ -1,7 +1,8 @@
 """Lasso, ridge and elastic-net paths with cross-validation, under glmnet's conventions.
 
 `path` is the way in, and `tuning` its settings for steps and learners. `solver` runs the kernels of `fits` (the memory)
-and `newton` (the method), after `ridge` has shrunk a wide ridge problem. `screen` prepares stability selection's fits.
+and `newton` (the method), after `ridge` has shrunk a wide ridge problem. `screen` prepares stability selection's fits,
+and `projection` shortens a formula.
 """
 
 import numpy as np

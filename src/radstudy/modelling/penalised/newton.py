@@ -333,7 +333,8 @@ def _descend(fit: _Fit) -> float:
     """Take the Newton step, dropping each term that reaches zero on the way. Return the gain that it predicts."""
     step, reduced, gain = fit.step, fit.reduced, 0.0
     while True:
-        size, length, blocker, squares = fit.state.size, 1.0, np.intp(0), 0.0
+        size = blocker = fit.state.size
+        length, squares = 1.0, 0.0
         for a in range(size):
             step[a] = reduced[a]
             squares += reduced[a] * reduced[a]
@@ -348,7 +349,7 @@ def _descend(fit: _Fit) -> float:
             fit.terms[a].value += length * step[a]
             reduced[a] *= 1 - length
         gain += squares * length * (1 - length / 2)
-        if not blocker:
+        if blocker == size:
             return gain
         _drop(fit, blocker)
 

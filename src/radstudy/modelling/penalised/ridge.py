@@ -22,7 +22,7 @@ def compress(fits: Fits, problem: Problem) -> tuple[Fits, Floats]:
         penalties = fits.state["penalty"] * fits.state["ratio"] ** position
         unsettled = np.flatnonzero(fits.state["ended"] == 0)
         while len(unsettled):
-            for f in unsettled:
+            for f in unsettled.tolist():
                 newton.solve(subspace.fits, f, problem, penalties[f], 1e-16 if f == 0 else 1e-12)
             unsettled = subspace.extend(unsettled)
     return subspace.restarted(), subspace.directions(0)
@@ -34,7 +34,9 @@ class _Subspace:
     def __init__(self, source: Fits) -> None:
         self.source = source
         self.x = source.x[0, 1:]
-        self.centre, self.scale = source.columns["centre"][:, 1:].copy(), source.columns["scale"][:, 1:].copy()
+        centre, self.scale = source.columns["centre"][:, 1:], source.columns["scale"][:, 1:].copy()
+        self.x -= centre[0, :, None]  # in place, and first: a mean that dwarfs the SD would swamp the products
+        self.centre = centre - centre[0]
         self.basis = [np.empty((0, len(self.x))) for _ in source.state]
         self.fits = self._at_start(source.x[:, :1], room=64)
 
