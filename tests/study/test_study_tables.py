@@ -197,7 +197,7 @@ def test_a_setting_of_the_wrong_kind_is_never_a_crash(tmp_path):
     usual = {
         "patients": {"table": "patients.csv", "join": {"table": "features.csv"}, "agreement": {"a": ["K", "Age"]}},
         "tables": features(tmp_path, frame.ID),
-        "holdout": {"late": {"column": "Centre", "values": "B"}, "old": {"column": "K", "after": 1}},
+        "holdout": {"late": {"column": "Centre", "values": "B"}},
         "derived": {"x": "Age * 2"},
         "models": {"radiomic": {"options": {}}},
         "validation": {"method": "cv"},
@@ -207,6 +207,7 @@ def test_a_setting_of_the_wrong_kind_is_never_a_crash(tmp_path):
     wrong = ["", "Sex", "*", "{", "a\0", 0, -1, 1e300, True, [], [[]], [""], ["Age", 3], {}, {"Age": []}, [{}]]
     frame.to_csv(tmp_path / "patients.csv", index=False)
     refused = 0
+    checked(tmp_path, None, **usual).require()
     for _ in range(TRIALS):
         blocks = copy.deepcopy(usual)
         holders = [
