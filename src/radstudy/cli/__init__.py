@@ -1,5 +1,6 @@
 """The command line: a thin front on the Python interface."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ from radstudy import __version__
 from radstudy.base.errors import InputError
 
 app = App(name="radstudy", version=__version__, help="A radiomics study, from scans to a validated model.")
-for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict", "evaluate")):
+for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict", "evaluate", "serve")):
     app.command(f"radstudy.cli.{command}:{command}", name=command, sort_key=order)
 
 
@@ -17,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Exit 0 on success, 1 for a problem in the user's data or settings, and 2 for a wrong call."""
     from radstudy.base.terminal import progress_bars
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot take every header's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with progress_bars():
             status = app(arguments, exit_on_error=False, result_action="return_value")

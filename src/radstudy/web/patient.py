@@ -1,0 +1,167 @@
+"""One new patient: what a model asks for, and its prediction from what was uploaded."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+
+from radstudy.api.predict import Prediction, SavedModel
+from radstudy.base import progress
+from radstudy.base.errors import InputError, listing
+from radstudy.io.cells import folded
+from radstudy.io.tables import read_table
+from radstudy.modelling.model import Input
+from radstudy.study import patterns
+from radstudy.study.cases import Picture, Region
+from radstudy.study.sources import ImageSource
+from radstudy.web.stacks import Stack, read_stack
+from radstudy.web.uploads import Upload
+
+ROW = "row"  # the field for a spreadsheet with the patient's values
+
+_one_at_a_time = threading.Lock()
+
+
+class FieldErrors(Exception):
+    def __init__(self, errors: Mapping[str, str]) -> None:
+        self.errors = errors
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A file to ask for."""
+
+    kind: str  # "image" or "mask"
+    block: str
+    optional: bool
+
+    @property
+    def field(self) -> str:
+        return f"{self.kind}:{self.block}"
+
+
+@dataclass(frozen=True)
+class Questions:
+    model: SavedModel
+
+    @property
+    def slots(self) -> list[Slot]:
+        """Blocks that shared a file in the study ask for it once."""
+        return list(dict.fromkeys(self._slot(k, block) for block in self._images for k in ("image", "mask")))
+
+    @property
+    def values(self) -> list[Input]:
+        known = {entry.name: entry for entry in self.model.file.model.columns}
+        return [known.get(name) or Input(name=name, source="") for name in self.model.typed_columns]
+
+    def answer(self, upload: Upload) -> tuple[Prediction, dict[str, Stack]]:
+        """The prediction, by the call that the command line makes, and each image with its outline."""
+        files, values, prevalence = self._read(upload)
+        images, masks = ({s.block: path for s, path in files.items() if s.kind == k} for k in ("image", "mask"))
+        try:
+            with _one_at_a_time, _caching_in(upload.place), progress.listening(lambda *_: None):
+                prediction = self.model.predict_one(images, masks, values, prevalence=prevalence)
+            measured = [block for block, source in self._images.items() if source.features]
+            return prediction, {block: read_stack([self._region(block, files, values)]) for block in measured}
+        except InputError as error:
+            raise FieldErrors(self._by_field(str(error), files, upload)) from None
+
+    @property
+    def _images(self) -> Mapping[str, ImageSource]:
+        return self.model.file.sources.images
+
+    def _slot(self, kind: str, block: str) -> Slot:
+        pattern = getattr(self._images[block], kind)
+        first = next((b for b, source in self._images.items() if pattern and getattr(source, kind) == pattern), block)
+        return Slot(kind, first, kind == "mask" and bool(self._images[first].mask_from))
+
+    def _read(self, upload: Upload) -> tuple[dict[Slot, Path], dict[str, str], float | None]:
+        files, errors, prevalence = {}, {}, None
+        values = {each.name: upload.texts.get(f"value:{at}", "").strip() for at, each in enumerate(self.values)}
+
+        @contextmanager
+        def field(name: str) -> Iterator[None]:
+            try:
+                yield
+            except InputError as error:
+                errors[name] = upload.plain(str(error))
+
+        for slot in self.slots:
+            with field(slot.field):
+                if f"{slot.field}:folder" in upload.files:
+                    files[slot] = upload.folder_of(f"{slot.field}:folder")
+                elif slot.field in upload.files:
+                    files[slot] = upload.scan(slot.field)
+                elif not slot.optional:
+                    raise InputError(f"Choose the {slot.kind}.")
+        with field(ROW):
+            for table in upload.files.get(ROW, [])[:1]:
+                values |= self._from_row(table, [name for name, value in values.items() if not value])
+        with field("prevalence"):
+            prevalence = _share(upload.texts.get("prevalence", ""))
+        if errors:
+            raise FieldErrors(errors)
+        return files, values, prevalence
+
+    def _from_row(self, table: Path, wanted: list[str]) -> dict[str, str]:
+        sheet = read_table(table)
+        if len(sheet) != 1:
+            raise InputError(f"{table.name} has {len(sheet)} rows of patients. Keep the headers and one patient's row.")
+        row = {folded(header): sheet.texts(at)[0] for at, header in enumerate(sheet.headers)}
+        headers = {
+            name: header for each in self.model.file.sources.tables.values() for name, header in each.columns.items()
+        }
+        found = {name: row.get(folded(name), row.get(folded(headers.get(name, name)))) for name in wanted}
+        if absent := [name for name, text in found.items() if text is None]:
+            raise InputError(f"{table.name} has no column {listing(absent, 5)}. Add it, or type the value.")
+        return {name: text or "" for name, text in found.items()}
+
+    def _region(self, block: str, files: Mapping[Slot, Path], values: Mapping[str, str]) -> Region:
+        source = self._images[block]
+        owner = block if self._slot("mask", block) in files else source.mask_from or block
+        mask, label = files[self._slot("mask", owner)], self._images[owner].label
+
+        def picture(name: str) -> Picture:
+            series = patterns.fill(self._images[name].series or "", values) or None
+            return Picture(
+                files[self._slot("image", name)], series, self._images[name].volume, mask if name == owner else None
+            )
+
+        label = patterns.fill(label, values) or None if isinstance(label, str) else label
+        return Region(block, None, picture(block), picture(owner), mask, label, source.settings, None)
+
+    def _by_field(self, message: str, files: Mapping[Slot, Path], upload: Upload) -> dict[str, str]:
+        """Each line goes beside the file or the value that it names. If it names a mask and an image, the mask."""
+        clues = {str(path): slot.field for slot, path in sorted(files.items(), key=lambda each: each[0].kind != "mask")}
+        clues |= {f"The values given, column '{each.name}': ": f"value:{at}" for at, each in enumerate(self.values)}
+        clues |= {f"the '{slot.block}' image": slot.field for slot in files if slot.kind == "image"}
+        errors: dict[str, str] = {}
+        for line in message.splitlines():
+            clue = next((each for each in clues if each in line), "")
+            name = clues.get(clue, "form")
+            text = upload.plain(line.replace(clue, "") if name.startswith("value:") else line)
+            errors[name] = f"{errors.get(name, '')}\n{text}".strip()
+        return errors
+
+
+def _share(percent: str) -> float | None:
+    if not percent.strip():
+        return None
+    with suppress(InvalidOperation):
+        if 0 < (share := Decimal(percent.strip("% ").replace(",", ".")) / 100) < 1:  # 14.3% is exactly what 0.143 is
+            return float(share)
+    raise InputError("Give a percentage between 0 and 100, such as 15, or leave it empty.")
+
+
+@contextmanager
+def _caching_in(place: Path) -> Iterator[None]:
+    """The feature cache holds a picture of each region, so a new patient's entries must go with their upload."""
+    before = os.environ.get("RADSTUDY_CACHE", "")
+    os.environ["RADSTUDY_CACHE"] = str(place / "cache")
+    try:
+        yield
+    finally:
+        os.environ["RADSTUDY_CACHE"] = before
