@@ -9,7 +9,12 @@ from cyclopts import App, CycloptsError
 from radstudy import __version__
 from radstudy.base.errors import InputError
 
-app = App(name="radstudy", version=__version__, help="A radiomics study, from scans to a validated model.")
+app = App(
+    name="radstudy",
+    version=__version__,
+    help="A radiomics study, from scans to a validated model.",
+    suppress_keyboard_interrupt=False,
+)
 for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict", "evaluate", "serve")):
     app.command(f"radstudy.cli.{command}:{command}", name=command, sort_key=order)
 
