@@ -127,8 +127,8 @@ def process(arguments, peer, folder):
     print(f"radstudy --help: {best(partial(clock_seconds, *RADSTUDY[:-1], '--help'), 0, least=5):.2f} s")
     for standard in ("pyradiomics", "default") if sys.platform != "win32" else ():
         options = ("--param", folder / "filtered.json", "--standard", standard, *out)
-        peak = peak_megabytes(*RADSTUDY, *workload(arguments, "large"), *options)
-        print(f"Peak memory, large filtered case, {standard} standard: {peak:.0f} MB")
+        first, later = (peak_megabytes(*RADSTUDY, *workload(arguments, "large"), *options) for _ in range(2))
+        print(f"Peak memory, large filtered case, {standard} standard: {later:.0f} MB ({first:.0f} on the first run)")
 
 
 def batch(arguments, peer, folder):
