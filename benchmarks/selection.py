@@ -1,6 +1,6 @@
 """Times stability selection and one cross-validated lasso beside R, in CPU time on one thread.
 
-python benchmarks/selection.py SCRIPT.R TABLE.csv [TABLE.csv ...] [--r-iterations 50]
+python benchmarks/selection.py SCRIPT.R TABLE.csv [TABLE.csv ...] [--r-iterations 100]
 
 SCRIPT.R is the R loop: it takes TABLE OUTCOME ITERATIONS OUT.json and, with TRACE=1, lists every fit. R's time is
 scaled up from its iterations to 1,000. Each table has the outcome `y`.
@@ -82,7 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("script", type=Path)
     parser.add_argument("tables", type=Path, nargs="+")
-    parser.add_argument("--r-iterations", type=int, default=50)
+    parser.add_argument("--r-iterations", type=int, default=100)
     arguments = parser.parse_args()
     penalised.compile_kernels()
     print("| Case | radstudy, s | R, s | Times as fast | Fits that select R's set |\n|---|---|---|---|---|")

@@ -19,6 +19,8 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # lets sums use vector instructions, and keeps infinities
     "_nrt": False,  # nothing allocates, and counting references to arrays would cost more than the arithmetic
     "no_cfunc_wrapper": True,
+    # A call would reach one of several copies, rounded differently, by whether this process compiled or read the cache.
+    "forceinline": True,
 }
 entry = kernel_with(**_OPTIONS)
 inner = kernel_with(**_OPTIONS, no_cpython_wrapper=True)  # compiles sooner, but only a kernel may call it

@@ -66,7 +66,7 @@ def walk(fits: Fits, problem: Problem, search: Search, trail: Trail) -> int:
     """Fill the trail from freshly loaded fits. Return how many penalties it holds, or FULL if terms ran out of room."""
     whole = fits.state[0]
     least, best, error = math.inf, 0, 0.0
-    for position in range(PENALTIES):
+    for position in range(PENALTIES):  # fit 0 takes one step, and each fold then catches up with its penalty
         far = error > least * (1 + search.skim)
         error = 0.0
         for f in range(len(fits.state)):
@@ -76,8 +76,11 @@ def walk(fits: Fits, problem: Problem, search: Search, trail: Trail) -> int:
             if position == 0:
                 _score_held_out(fits, f, trail.held_out)
             while not state.ended and (state.penalty > whole.penalty if f else state.position < position):
-                if _advance(fits, f, problem, stride, tolerance) == FULL:
+                outcome = _advance(fits, f, problem, stride, tolerance)
+                if outcome == FULL:
                     return FULL
+                if outcome == STUCK and f == 0:  # as in glmnet, the path ends at the last penalty that converged
+                    return position
                 _score_held_out(fits, f, trail.held_out)
             if whole.position < position:
                 return position

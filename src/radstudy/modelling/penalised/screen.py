@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,7 +113,7 @@ def _thin(
     kept: Marks,
 ) -> None:
     """Take columns by falling priority, and keep each unless it is correlated with one already kept."""
-    size = waiting = count = 0
+    size = waiting = 0
     for i in range(len(part)):
         work.place[i] = size
         size += part[i]
@@ -125,6 +125,7 @@ def _thin(
                 at -= 1
             work.queue[at] = j
             waiting += 1
+    count: Any = np.intp(0)  # a plain 0 would be a type of its own, and compile each callee twice
     for at in range(waiting):
         j = work.queue[at]
         _gather(table, j, part, work)
