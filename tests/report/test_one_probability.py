@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from radstudy.modelling.formula import Formula
 from radstudy.modelling.learners.learner import Linear
 from radstudy.modelling.model import Input, Model
-from radstudy.modelling.transforms import Indicators
+from radstudy.modelling.transforms import Curve, Indicators
 from radstudy.report import equations
 from radstudy.report.bedside import bedside_formula
 from radstudy.report.figures import style
@@ -105,6 +105,22 @@ def test_reading_the_drawn_nomogram_gives_the_probability():
         places = [grades[known["Grade"]], *(np.interp(known[name], *scale) for name, scale in scales.items())]
         total = np.interp(places, *points[::-1]).sum()
         assert expit(to_log_odds(np.interp(total, *totals))) == pytest.approx(model.probability(patient)[0], abs=1e-6)
+
+
+def test_a_skewed_input_is_labelled_all_along_its_axis():
+    knots = (1.9, 2.4, 3.5, 8.0, 20.0, 90.0, 700.0, 5000.0, 48000.0), tuple(np.linspace(-2, 2, 9))
+    model = Model(
+        name="combined",
+        learner="logistic",
+        inputs=(Input(name="Troponin", source="clinical", low=0, high=50000),),
+        transforms=(Curve(columns={"Troponin": knots}),),
+        scorer=Linear(intercept=0, weights={"Troponin": -1.0}),
+        prevalence=0.5,
+    )
+    axes = read_axes(model)
+    points = np.sort(np.interp(list(axes["Troponin"].values()), *scale_of(axes["Points"])[::-1]))
+    assert np.diff([0, *points, 100]).max() < 15
+    assert all(len(label.replace(".", "").strip("0")) <= 2 for label in axes["Troponin"])
 
 
 def test_a_patients_marks_stand_at_their_points():

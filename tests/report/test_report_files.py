@@ -25,8 +25,8 @@ from radstudy.report.pages import write_html
 from radstudy.report.review import write_check_page
 from radstudy.report.sections import models
 from radstudy.study.checked import Scan
+from radstudy.study.images.thumbnail import Thumbnail
 from radstudy.study.problems import Problem
-from radstudy.study.thumbnail import Thumbnail
 from tests.report.models import radiomic
 from tests.report.studies import CHINESE, FORMULA, LEVELS, MATHS, SCRIPT, SECRET, analysed
 

@@ -26,6 +26,10 @@ class Operation(NamedTuple):
     kind: str
     constants: Any  # as the transform holds them; by batch for "harmonise", and the level for "indicators"
 
+    @property
+    def is_clip(self) -> bool:
+        return self.kind == "curve" and len(self.constants[0]) == 2 and self.constants[0] == self.constants[1]
+
 
 class Summand(NamedTuple):
     """weight * (the input after each operation in turn)."""
@@ -45,12 +49,14 @@ class Term:
     summands: tuple[Summand, ...]
 
     @property
+    def is_curved(self) -> bool:
+        return any(step.kind == "curve" and not step.is_clip for step in self.summands[0].operations)
+
+    @property
     def is_standardised(self) -> bool:
         """Whether its weights are free of the input's unit."""
-        return bool(self.input.levels) or any(
-            kind == "scale" or (kind == "curve" and constants[0] != constants[1])
-            for _, kind, constants in self.summands[0].operations
-        )
+        scaled = any(step.kind == "scale" for step in self.summands[0].operations)
+        return scaled or self.is_curved or bool(self.input.levels)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -60,13 +66,13 @@ class Term:
             if kind == "scale":
                 low, high = sorted(constants[0] + constants[1] * end for end in (low, high))
             elif kind == "replace":
-                low, high = max(low, constants[0]), min(high, constants[1])
+                margin = 1e-9 * (constants[1] - constants[0])  # rounding must not carry an end past a limit
+                low, high = max(low, constants[0] + margin), min(high, constants[1] - margin)
             elif kind == "curve":
                 low, high = np.interp([low, high], constants[1], constants[0])
         assert self.input.low is not None and self.input.high is not None
-        margin = 1e-12 * (self.input.high - self.input.low)  # rounding must not carry an end past an outlier limit
         ticks = round_ticks(self.input.low, self.input.high)
-        return float(max(low + margin, ticks[0])), float(min(high - margin, ticks[-1]))
+        return float(max(low, ticks[0])), float(min(high, ticks[-1]))
 
 
 def has_formula(model: Model) -> bool:

@@ -6,7 +6,7 @@ from radstudy.modelling.formula import Formula, Term, has_formula
 from radstudy.modelling.model import Model
 from radstudy.report.wording import between, constant, score_name
 
-MOST_AXES = 20
+MOST_AXES = 40
 
 
 def bedside_formula(model: Model) -> Formula:

@@ -22,10 +22,6 @@ def equation(name: str, formula: Formula, terms: Sequence[Term]) -> str:
     return "\n".join(lines)
 
 
-def is_clip(operation: Operation) -> bool:
-    return operation.kind == "curve" and len(operation.constants[0]) == 2 and len(set(operation.constants)) == 1
-
-
 def _expression(text: str, summand: Summand) -> str:
     for operation in summand.operations:
         constants = operation.constants
@@ -37,7 +33,7 @@ def _expression(text: str, summand: Summand) -> str:
             text = f"[{text} is {constants}]"
         elif operation.kind == "replace":
             text = f"tame({text}, {', '.join(_precise(x, constants[1] - constants[0]) for x in constants)})"
-        elif is_clip(operation):
+        elif operation.is_clip:
             low, high = constants[0]
             text = f"clip({text}, {_precise(low, high - low)}, {_precise(high, high - low)})"
         elif operation.kind != "fill":
@@ -54,7 +50,7 @@ def _precise(value: float, spread: float) -> str:
 def legend(terms: Sequence[Term]) -> str:
     """What the notation in these terms means."""
     used = {
-        "clip" if is_clip(operation) else operation.kind
+        "clip" if operation.is_clip else operation.kind
         for term in terms
         for summand in term.summands
         for operation in summand.operations
@@ -76,7 +72,7 @@ def further_constants(summand: Summand) -> str:
         if operation.kind == "harmonise":
             lines = (f"{batch} ({constant(a, 9)}, {constant(b, 9)})" for batch, (a, b) in operation.constants.items())
             parts.append(f"ComBat (slope, shift): {'; '.join(lines)}.")
-        elif operation.kind == "curve" and not is_clip(operation):
+        elif operation.kind == "curve" and not operation.is_clip:
             xs, ys = operation.constants
             knots = (
                 f"({_precise(x, xs[-1] - xs[0])},\xa0{constant(round(y, 9))})" for x, y in zip(xs, ys, strict=True)

@@ -9,7 +9,7 @@ from radstudy.modelling.model import Model
 from radstudy.modelling.trained import Trained
 from radstudy.report.wording import capital
 from radstudy.study.checked import Checked
-from radstudy.study.settings import Study
+from radstudy.study.settings import Study, Threshold
 
 E = TypeVar("E")
 
@@ -58,8 +58,8 @@ class Material:
     @property
     def event(self) -> str:
         """What is predicted, as in "Diagnosis = malignant"."""
-        outcome, case = self.study.patients.outcome, self.classes[1]
-        return case if outcome in case else f"{outcome} = {case}"
+        patients = self.study.patients
+        return f"{patients.outcome} {'' if isinstance(patients.positive, Threshold) else '= '}{self.classes[1]}"
 
     def cohort_name(self, cohort: str) -> str:
         """As a heading, which marks apparent figures."""

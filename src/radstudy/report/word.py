@@ -1,12 +1,14 @@
 """The document as a Word file, with real headings, captions and editable tables."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 import docx
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
@@ -137,7 +139,7 @@ def _blank_file(title: str) -> Any:
     file = docx.Document()
     page = file.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
-    page.left_margin = page.right_margin = (Mm(210) - Inches(WIDTH)) // 2
+    page.left_margin = page.right_margin = Inches((Mm(210).inches - WIDTH) / 2)
     page.top_margin = page.bottom_margin = Mm(20)
     for name, (size, bold, before, after) in _STYLES.items():
         style: Any = file.styles[name] if name in file.styles else file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
@@ -146,6 +148,7 @@ def _blank_file(title: str) -> Any:
         style.font.size, style.font.bold, style.font.color.rgb = Pt(size), bold, RGBColor(0, 0, 0)
         style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
         style.paragraph_format.line_spacing = 1.1 if name == "Normal" else 1.0
+    file.styles["Formula"].paragraph_format.keep_together = True
     file.styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
@@ -159,16 +162,19 @@ def _blank_file(title: str) -> Any:
 def _column_widths(rows: Sequence[Sequence[str]]) -> list[float]:
     """In inches. Each column gets room for its longest word, and the rest goes where the longest lines are."""
     columns = list(zip(*(row for row in rows if len(row) == len(rows[0])), strict=True))
-    words = [min(max((len(word) for cell in column for word in cell.split()), default=1), 24) for column in columns]
-    lines = [
-        min(max(len(line) for cell in column[1:] or column for line in cell.split("\n")), 70) for column in columns
-    ]
-    least = [0.17 + 0.062 * length for length in words]
-    wanted = [max(line - word, 0) + 0.5 for line, word in zip(lines, words, strict=True)]
-    spare = WIDTH - sum(least)
-    if spare < 0:
-        return [width * WIDTH / sum(least) for width in least]
-    return [width + spare * want / sum(wanted) for width, want in zip(least, wanted, strict=True)]
+    least = np.array([min(_inches(word for cell in column for word in cell.split()), 1.6) for column in columns])
+    lines = [_inches(line for cell in column[1:] for line in cell.split("\n")) for column in columns]
+    wanted = np.clip(lines, least, 4.5)
+    if least.sum() >= WIDTH:
+        return list(least * WIDTH / least.sum())
+    if wanted.sum() <= WIDTH:
+        return list(wanted + (WIDTH - wanted.sum()) / len(wanted))
+    return list(least + (wanted - least) * (WIDTH - least.sum()) / (wanted - least).sum())
+
+
+def _inches(texts: Iterable[str]) -> float:
+    """About the width of a cell for the longest of them."""
+    return 0.17 + 0.062 * max((sum(1 + (east_asian_width(c) in "WF") for c in text) for text in texts), default=1)
 
 
 def _rule(row: _Row, *sides: str) -> None:

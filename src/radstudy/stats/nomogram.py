@@ -21,6 +21,16 @@ def round_ticks(low: float, high: float, intervals: int = 10) -> Floats:
     return np.array([round(count * step, -power) for count in range(first, last + 1)])
 
 
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits in the range."""
+    top = math.ceil(math.log10(max(abs(low), abs(high)) or 1))
+    for power in range(top, top - 12, -1):
+        for step in (5 * 10.0**power, 2 * 10.0**power, 10.0**power):
+            if low <= (value := round(math.ceil(low / step - 1e-9) * step, -power)) <= high:
+                return value
+    return low
+
+
 @dataclass(frozen=True, eq=False)
 class PointScale:
     """Converts the terms of an additive model between log-odds and points."""

@@ -1,6 +1,7 @@
 """Figures of what fitting found: agreement, penalty paths, stability selection, tuning and weights."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from radstudy.report.figures.labels import SMALL, line_count, wrap
 from radstudy.report.wording import capital, learner_name
 
 MOST_PATHS = 60  # more would only blacken the panel and swell the file
-_THRESHOLD = {"color": style.VERMILION, "linestyle": "--", "linewidth": 1}
+_THRESHOLD: dict[str, Any] = {"color": style.VERMILION, "linestyle": "--", "linewidth": 1}
 
 
 def agreement(repeats: Sequence[Agreement]) -> Figure:
@@ -25,7 +26,7 @@ def agreement(repeats: Sequence[Agreement]) -> Figure:
         axes.plot(np.arange(1, len(values) + 1), values, color=style.BLUE, marker="." if len(values) < 60 else "")
         axes.axhline(each.threshold, **_THRESHOLD)
         axes.set(xlabel="Features, by falling ICC", ylabel="ICC", ylim=(min(0, values.min(initial=0) - 0.03), 1.03))
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     return figure
 
 
@@ -60,16 +61,17 @@ def _trace_coefficients(axes: Axes, x: Floats, path: PenaltyPath) -> None:
 
 def stability_fits(found: Stability) -> Figure:
     """Over the fits: three p-values and the number of features."""
-    tests = {
-        "DeLong test, training against test": found.delong_p,
-        "Score in the training part": found.training_score_p,
-        "Score in the test part": found.test_score_p,
-    }
-    figure, panels = style.panels([*tests, "Size of each fit"], shape=0.5, legend=True)
-    for axes, p in zip(panels, tests.values(), strict=False):
-        _stacked_histogram(axes, p, found.accepted, np.linspace(0, 1, 21))
-        axes.axvline(0.05, **_THRESHOLD)
-        axes.set_xlabel("p-value")
+    titles = ["DeLong test, training against test", "Score in the training part", "Score in the test part"]
+    figure, panels = style.panels([*titles, "Size of each fit"], shape=0.5, legend=True)
+    _stacked_histogram(panels[0], found.delong_p, found.accepted, np.linspace(0, 1, 21))
+    panels[0].axvline(0.05, **_THRESHOLD)
+    panels[0].set_xlabel("p-value")
+    for axes, p in zip(panels[1:], (found.training_score_p, found.test_score_p), strict=False):
+        powers, limit = np.log10(np.maximum(p, 1e-20)), np.log10(0.05)
+        lowest = np.nanmin(powers, initial=-3)
+        _stacked_histogram(axes, powers, found.accepted, -np.arange(0, 0.4 - lowest, -limit / 4)[::-1])
+        axes.axvline(limit, **_THRESHOLD)
+        axes.set_xlabel("log10 of the permutation p-value")
     sizes = found.selected_per_fit
     _stacked_histogram(panels[3], sizes, found.accepted, np.arange(sizes.max(initial=0) + 2) - 0.5)
     panels[3].set_xlabel("Features selected")
@@ -83,7 +85,7 @@ def _stacked_histogram(axes: Axes, values: Floats, accepted: np.ndarray, edges: 
     for among, colour in ((known, style.PALE), (known & accepted.astype(bool), style.BLUE)):
         axes.stairs(np.histogram(values[among], edges)[0], edges, fill=True, color=colour)
     axes.set(ylabel="Fits", ylim=(0, max(axes.get_ylim()[1], 1)))
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
 def tuning(curves: Sequence[Tuning]) -> Figure:
@@ -108,7 +110,7 @@ def _tuning_by_name(axes: Axes, curve: Tuning, most: int = 9) -> None:
     axes.plot(curve.values[curve.chosen], shown.index(curve.chosen), "D", color=style.VERMILION, markersize=6)
     axes.set_yticks(range(len(shown)), [wrap(str(curve.settings[i]), 1.1, SMALL, lines=1) for i in shown])
     axes.set_ylim(len(shown) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color="#EBEBEB")
 
 

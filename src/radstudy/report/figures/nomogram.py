@@ -19,9 +19,10 @@ from radstudy.report.bedside import bedside_formula, term_name
 from radstudy.report.figures import style
 from radstudy.report.figures.labels import SMALL, line_count, width_of, wrap
 from radstudy.report.wording import constant
-from radstudy.stats.nomogram import round_ticks
+from radstudy.stats.nomogram import PointScale, round_ticks, roundest
 
 _NAME_WIDTH, _RIGHT, _LINE, _GAP = 1.9, 0.3, 0.125, 0.06  # inches
+_EQUALS = "\xa0=\xa0"  # no line breaks at it
 _PROBABILITIES = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0.001, 0.999)  # by priority
 
 
@@ -42,7 +43,8 @@ class Axis:
 def nomogram(model: Model, patient: Table | None = None, event: str = "") -> Figure:
     """With `patient`, a table of one row, each axis carries that patient's mark."""
     axes = nomogram_axes(bedside_formula(model), patient, event)
-    names = [wrap(axis.name, _NAME_WIDTH) for axis in axes]
+    names = [wrap(axis.name, _NAME_WIDTH) for axis in axes[:-1]]
+    names.append(wrap(axes[-1].name, max(1.3, *map(width_of, names))))
     left = max(map(width_of, names)) + 0.4
     length = style.WIDTH - left - _RIGHT
     placed = [_place_labels(axis, left, length) for axis in axes]
@@ -70,43 +72,74 @@ def nomogram_axes(formula: Formula, patient: Table | None = None, event: str = "
     """What is printed, top to bottom."""
     scale = formula.scale
     marks = [None] * len(formula.terms) if patient is None else formula.points(patient)[0] / 100
-    values = [_tick_values(term) for term in formula.terms]
+    grids = [_grid(term) for term in formula.terms]
+    along = (effects * scale.per_log_odds for effects in formula.effects_at(grids))
+    values = list(map(_tick_values, formula.terms, grids, along))
     axes = [Axis("Points", (0, 1), _graduated(round_ticks(0, 100)))]
     for j, (term, effects) in enumerate(zip(formula.terms, formula.effects_at(values), strict=True)):
         at = scale.points(effects[:, None])[:, j] / 100
-        ticks = _level_ticks(term.input.levels, at) if term.input.levels else _number_ticks(values[j], at)
-        axes.append(Axis(term_name(term), (at.min(), at.max()), ticks, math.inf if term.input.levels else 1, marks[j]))
-    totals = round_ticks(0, scale.most or 1)
-    mark = None if patient is None else float(formula.points(patient).sum() / totals[-1])
-    chances = _probability_ticks(formula, totals[-1])
+        if term.input.levels:
+            ticks, lanes = _level_ticks(term.input.levels, at), math.inf
+        else:
+            ticks = [Tick(place, constant(value, 10)) for value, place in zip(values[j], at, strict=True)]
+            lanes = 2 if term.is_curved else 1
+        ends = 0, np.ptp(formula.end_effects[j]) * scale.per_log_odds / 100
+        axes.append(Axis(term_name(term), ends, ticks, lanes, marks[j]))
+    # Totals beyond the outermost probabilities would only squeeze the part that is read.
+    low, high = np.clip(scale.total(logit([min(_PROBABILITIES), max(_PROBABILITIES)])), 0, scale.most)
+    totals = round_ticks(low, high) if low < high else round_ticks(0, scale.most or 1)
+    first, last = totals[0], totals[-1]
+    mark = None if patient is None else float((formula.points(patient).sum() - first) / (last - first))
+    chances = _probability_ticks(scale, first, last)
     reach = (min(tick.at for tick in chances), max(tick.at for tick in chances))
     return [
         *axes,
         Axis("Total points", (0, 1), _graduated(totals), mark=mark),
-        Axis(f"Probability of {event}" if event else "Probability", reach, chances, 2, mark),
+        Axis(f"Probability of {event.replace(' = ', _EQUALS)}" if event else "Probability", reach, chances, 2, mark),
     ]
 
 
-def _graduated(labelled: Floats) -> list[Tick]:
-    """An even scale from 0, with a bare tick between each two labels."""
-    halves = [Tick(at / labelled[-1], "") for at in (labelled[1:] + labelled[:-1]) / 2]
-    return [*(Tick(value / labelled[-1], constant(value)) for value in labelled), *halves]
+def _graduated(values: Floats) -> list[Tick]:
+    """An even scale across the nomogram, with a bare tick between each two labels."""
+    at = np.linspace(0, 1, 2 * len(values) - 1)
+    return [*map(Tick, at[::2], map(constant, values)), *(Tick(place, "") for place in at[1::2])]
 
 
-def _tick_values(term: Term) -> list[float]:
-    """For a number, the two ends of its axis come last."""
+def _grid(term: Term) -> list[float]:
+    """Values along a curved axis, dense at both ends, where a skewed input has most of its length."""
+    if term.input.levels or not term.is_curved:
+        return []
+    (low, high), shares = term.span, np.geomspace(1e-8, 0.5, 200)
+    return np.unique(
+        [*np.linspace(low, high, 200), *(low + shares * (high - low)), *(high - shares * (high - low))]
+    ).tolist()
+
+
+def _tick_values(term: Term, grid: Sequence[float], points: Floats) -> list[float]:
+    """Those to label first come first."""
     if term.input.levels:
         return list(range(len(term.input.levels)))
+    if term.is_curved:
+        return _round_values(grid, np.abs(points - points[0]))
     low, high = term.span
-    return [*(value for value in round_ticks(low, high) if low <= value <= high), low, high]
+    ticks = round_ticks(low, high)
+    step = np.ptp(ticks[:2]) or 1
+    # Every eighth step counted from zero, then every fourth and so on, so that a crowded axis thins out evenly.
+    return sorted(ticks[(low <= ticks) & (ticks <= high)], key=lambda value: -math.gcd(round(value / step), 8))
 
 
-def _number_ticks(values: Sequence[float], at: Floats) -> list[Tick]:
-    ticks = [Tick(place, constant(value, 10)) for value, place in zip(values[:-2], at, strict=False)]
-    # Every eighth value counted from zero, then every fourth and so on, so that a crowded axis thins out evenly.
-    start = values.index(0) if 0 in values[:-2] else 0
-    order = sorted(range(len(ticks)), key=lambda i: -math.gcd(i - start, 8))
-    return [ticks[i] for i in order]
+def _round_values(grid: Sequence[float], points: Floats) -> list[float]:
+    """For a curved axis: a value near each end, then ever less round ones wherever a gap is left."""
+    length = points[-1]
+    windows = [(0, 0.02 * length), (0.98 * length, length)]
+    windows += [(start, start + width) for width in (24, 12, 6) for start in np.arange(0, length, width / 3)]
+    first, last, *inner = (roundest(*np.interp(window, points, grid)) for window in windows)
+    places = {value: np.interp(value, grid, points) for value in (first, last)}
+    for value in inner:
+        place = np.interp(value, grid, points)
+        if all(abs(place - other) > 3.5 for other in places.values()):
+            places[value] = place
+    return list(places)
 
 
 def _level_ticks(levels: Sequence[str], at: Floats) -> list[Tick]:
@@ -116,13 +149,13 @@ def _level_ticks(levels: Sequence[str], at: Floats) -> list[Tick]:
     return [Tick(place, ", ".join(names)) for place, names in sorted(together.items())]
 
 
-def _probability_ticks(formula: Formula, full: float) -> list[Tick]:
-    scale = formula.scale
-    low, high = expit(scale.origin), expit(scale.origin + full / scale.per_log_odds)
+def _probability_ticks(scale: PointScale, first: float, last: float) -> list[Tick]:
+    """Under a scale of total points from `first` to `last`."""
+    low, high = expit(scale.origin + np.array([first, last]) / scale.per_log_odds)
     chances = [p for p in _PROBABILITIES if low <= p <= high]
     if len(chances) < 5:
         chances = [p for p in round_ticks(low, high) if low <= p <= high and 0 < p < 1]
-    return [Tick(float(scale.total(logit(p)) / full), constant(p)) for p in chances]
+    return [Tick(float((scale.total(logit(p)) - first) / (last - first)), constant(p, 12)) for p in chances]
 
 
 class _Label(NamedTuple):
@@ -136,11 +169,12 @@ class _Label(NamedTuple):
 
 def _place_labels(axis: Axis, left: float, length: float) -> list[_Label]:
     placed: list[_Label] = []
+    narrowest = max(width_of(tick.label, SMALL) for tick in axis.ticks) if axis.lanes == 1 else 0  # keeps gaps even
     for tick in axis.ticks:
         if not tick.label:
             continue
         text, x = wrap(tick.label, 1.5, SMALL, lines=30), left + tick.at * length
-        width, height = width_of(text, SMALL), _LINE * line_count(text)
+        width, height = max(width_of(text, SMALL), narrowest), _LINE * line_count(text)
         start = min(max(x - width / 2, left - 0.27), style.WIDTH - 0.04 - width)
         beside = [other for other in placed if start < other.right + _GAP and other.left < start + width + _GAP]
         below = max([0.07, *(other.offset + other.height + 0.03 for other in beside if other.offset > 0)])

@@ -21,6 +21,7 @@ Grid = Mapping[str, Mapping[str, Result]]
 """By panel, then by series."""
 
 _CLASS_COLOURS = (style.SKY, style.VERMILION)
+_NO_BREAK = "\xa0"
 _MARKERS = "osD^vP"
 
 
@@ -35,7 +36,7 @@ def roc(grid: Grid, readers: Mapping[str, Sequence[Reader]] | None = None) -> Fi
     points = {title: (readers or {}).get(title, ()) for title in grid}
     labels = {
         title: [
-            *(wrap(f"{name} {interval(result.auc, gap=' ')}", room, SMALL) for name, result in results.items()),
+            *(wrap(f"{name} {interval(result.auc, gap=_NO_BREAK)}", room, SMALL) for name, result in results.items()),
             *(wrap(reader.name, room, SMALL, lines=2) for reader in points[title]),
         ]
         for title, results in grid.items()
@@ -84,8 +85,9 @@ def decision_curves(grid: Grid, thresholds: Floats, treat_all: Sequence[Floats])
     figure, panels = style.panels(list(grid), shape=0.9, legend=True)
     for axes, results, everyone in zip(panels, grid.values(), treat_all, strict=True):
         for i, result in enumerate(results.values()):
+            assert result.net_benefit is not None
             axes.plot(thresholds, result.net_benefit, **style.line(i), zorder=3)
-        axes.plot(thresholds, everyone, color=style.GREY, linewidth=0.9)
+        axes.plot(thresholds, everyone, color=style.GREY, linewidth=1.6)
         axes.axhline(0, color=style.INK, linewidth=0.7)
         top = 1.1 * max(result.events / result.n, 0.05)
         axes.set(xlim=(0, 1), ylim=(-0.15 * top, top), xlabel="Threshold probability", ylabel="Net benefit")
@@ -101,10 +103,11 @@ def score_boxes(grid: Grid, classes: tuple[str, str]) -> Figure:
     figure, panels = style.panels(list(grid), shape=0.55 * cohorts / (style.panel_width(len(grid)) - 0.6), legend=True)
     for axes, results in zip(panels, grid.values(), strict=True):
         names = []
+        leftmost = axes.get_position().x0 == panels[0].get_position().x0
         for row, (name, result) in enumerate(results.items()):
             for side, box in enumerate(result.boxes):
                 _box(axes, box, row + 0.36 * side - 0.18, 0.28, _CLASS_COLOURS[side])
-            cohort = f"{wrap(name, 1.0, SMALL, lines=2)}\n" if axes.get_subplotspec().is_first_col() else ""  # type: ignore[union-attr]
+            cohort = f"{wrap(name, 1.0, SMALL, lines=2)}\n" if leftmost else ""
             names.append(cohort + p_is(result.permutation_p))
         _name_rows(axes, names, "Score (log-odds)")
     handles = [Patch(facecolor=colour) for colour in _CLASS_COLOURS]
@@ -142,7 +145,7 @@ def _name_rows(axes: Axes, names: Sequence[str], measure: str) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=measure)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 def confusions(grid: Grid) -> Figure:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Final
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -22,11 +22,11 @@ from radstudy.report.figures.labels import SIZE, SMALL, line_count, wrap
 
 WIDTH = 6.7  # inches: two journal columns, and the text width of the Word file
 DPI = 300
-UNDER = "outside lower center"  # the place of a legend that all panels share
+UNDER: Final = "outside lower center"  # the place of a legend that all panels share
 
 # Okabe and Ito's colours. Lines also differ in their dashes, for print in grey.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
-INK, GREY, PALE = "#1A1A1A", "#767676", "#D4D4D4"
+INK, GREY, PALE = "#1A1A1A", "#ADADAD", "#D4D4D4"
 COLOURS = (VERMILION, BLUE, GREEN, PURPLE, ORANGE, SKY, INK)
 _DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
 
@@ -161,5 +161,5 @@ def legend_below(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -
 def unit_square(axes: Axes, x: str, y: str) -> None:
     """Axes from 0 to 1 with their diagonal."""
     ticks = (0, 0.2, 0.4, 0.6, 0.8, 1)
-    axes.plot([0, 1], [0, 1], color=PALE, linewidth=0.8)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=ticks, yticks=ticks, xlabel=x, ylabel=y)

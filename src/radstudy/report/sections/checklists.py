@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from radstudy.evaluation.results import Item
-from radstudy.report.document import Paragraph, Section, Strong, Table, Text
+from radstudy.report.document import Block, Paragraph, Section, Strong, Table, Text
 from radstudy.report.material import Material
 from radstudy.report.wording import capital, fixed, percent
 
@@ -34,7 +34,7 @@ def checklists(material: Material) -> Section:
     intro = Paragraph(
         "The run answers what it can. Open items, in bold, are for the author: they need what only you know."
     )
-    parts = [intro, Section("METRICS", [Paragraph(score), metrics]), Section("TRIPOD+AI", [tripod])]
+    parts: list[Block] = [intro, Section("METRICS", [Paragraph(score), metrics]), Section("TRIPOD+AI", [tripod])]
     return Section("Checklists", parts, supplementary=True)
 
 

@@ -27,21 +27,26 @@ def feature_sets(material: Material) -> Section | None:
     ]
     cohorts = [material.cohort_name(row["cohort"]) for row in performance_rows(material, models[:1])]
     table = Table("feature_sets", "AUC of every model, with 95% CIs.", ["Model", *cohorts], rows)
-    distinct = [model for model in models if material.fitted_as(model) == model]
+    ordered = dict.fromkeys((*material.main_models, *models))  # so that each keeps its colour
     caption, note = "ROC curves of every feature set.", "The legends give the AUC with its 95% CI."
-    curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(distinct)), note)
+    curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(list(ordered))), note)
     return section("Feature sets", table, curves)
 
 
 def learners(material: Material) -> Section | None:
     compared = by(records(material.evaluation.learner_performance), "model")
-    compared = {model: rows for model, rows in compared.items() if material.fitted_as(model) == model}
+    compared = {model: rows for model, rows in compared.items() if _has_own_signature(material, model)}
     if not compared:
         return None
-    radiomic = material.fitted_as("radiomic") if "radiomic" in material.models else None
+    radiomic = material.fitted_as("radiomic") if "radiomic" in material.models else ""
     model = radiomic if radiomic in compared else next(iter(compared))
     grid = _grid(material, [row for rows in compared.values() for row in rows]) if len(compared) > 1 else None
     return section("Learners", grid, _table(material, model, compared[model]), *_figures(material, model))
+
+
+def _has_own_signature(material: Material, model: str) -> bool:
+    trained = material.trained[model]
+    return not trained.same_as and any(candidate.model.inputs for candidate in trained.candidates.values())
 
 
 def _chosen(text: str, row: Row) -> Text:

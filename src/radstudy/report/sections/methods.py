@@ -1,15 +1,16 @@
 """The methods, written from what ran."""
 
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 import numpy as np
 
 import radstudy
+from radstudy.modelling.trained import Trained
 from radstudy.report.document import Paragraph, Section, Strong, section
 from radstudy.report.material import Material
-from radstudy.report.wording import capital, constant, count, percent, score_name, series
+from radstudy.report.wording import capital, constant, count, learner_name, percent, score_name, series
 from radstudy.study.checked import Scan
 from radstudy.study.settings import Holdout
 
@@ -24,7 +25,7 @@ def methods(material: Material) -> Section | None:
         section("Patients and outcome", Paragraph(" ".join(_patients(material)))),
         section("Predictors", *_images(material), *_other_predictors(material)),
         section("Model development", *_models(material)),
-        section("Statistical analysis", Paragraph(" ".join(material.evaluation.methods))),
+        section("Statistical analysis", *_paragraphs(material.evaluation.methods)),
         section("Software", Paragraph(_software(material))),
     )
 
@@ -112,10 +113,15 @@ def _models(material: Material) -> Iterator[Paragraph]:
         steps = (
             " ".join(dict.fromkeys(trained.methods)) if first == name else f"It was fitted as the {first} model was."
         )
-        chosen = f" The {trained.same_as} model was kept." if trained.same_as else ""
-        yield Paragraph((Strong(f"{capital(name)} model. "), start + steps + chosen))
+        yield Paragraph((Strong(f"{capital(name)} model. "), start + steps + _choice(trained)))
     for name, why in material.left_out.items():
         yield Paragraph((Strong(f"{capital(name)} model. "), f"It was left out. {why}"))
+
+
+def _choice(trained: Trained) -> str:
+    if trained.same_as:
+        return f" The {trained.same_as} model was kept."
+    return f" The learner kept was {learner_name(trained.chosen, capitalised=False)}." * (len(trained.candidates) > 1)
 
 
 def _input_name(material: Material, name: str) -> str:
@@ -125,6 +131,16 @@ def _input_name(material: Material, name: str) -> str:
     if name in material.study.blocks:
         return f"the {name} features"
     return f"the {score_name(name)}" if name in material.models else ""
+
+
+def _paragraphs(passages: Sequence[str], length: int = 400) -> list[Paragraph]:
+    """Short passages run on until they make a paragraph."""
+    texts = [""]
+    for passage in passages:
+        if len(texts[-1]) > length:
+            texts.append("")
+        texts[-1] += f" {passage}"
+    return [Paragraph(text.strip()) for text in texts]
 
 
 def _software(material: Material) -> str:

@@ -45,7 +45,7 @@ def final_model(material: Material) -> Section | None:
 def scores(material: Material) -> list[Section | None]:
     """The models whose scores the final one takes, or would have taken."""
     return [
-        section(f"The {score_name(model.name)}", Paragraph(_description(model)), _weights(model), *_formula(model))
+        section(f"The {score_name(model.name)}", Paragraph(_description(model)), *_formula(model), _weights(model))
         for model in _scores(material)
     ]
 
@@ -88,7 +88,9 @@ def _nomogram(material: Material) -> Figure | None:
     for term in terms:
         if term.is_score:
             note += f" The {term_name(term)} is the score that radstudy predict gives with the {term.input.name} model."
-    note += f" The cut-off is {fixed(model.cutoff)}. For a value beyond an axis, use calculator.html."
+    if any(term.is_curved for term in terms):
+        note += " On an uneven axis, a value beyond an end counts as that end, and readings between labels are rough."
+    note += f" The cut-off is {fixed(model.cutoff)}. For an exact figure, use calculator.html."
     draw = partial(nomogram, model, None, material.event)
     return Figure("nomogram", f"Nomogram of the {model.name} model.", draw, note) if terms else None
 
@@ -113,7 +115,7 @@ def _formula(model: Model, name: str = "") -> list[Block]:
         text += f"\n  + {count(rest, 'weaker term')}, all in tables/{table}.csv"
     if name:
         text += f"\n\nProbability = 1 / (1 + exp(−{name.lower()}))"
-    lead = ("Its formula follows; ", See(table), f" has the other constants. {equations.legend(terms)}".rstrip())
+    lead = ("The formula is below, and ", See(table), f" has the other constants. {equations.legend(terms)}".rstrip())
     return [Paragraph(lead), Paragraph(text, "formula")]
 
 
@@ -195,5 +197,7 @@ def _variable(material: Material, row: Row) -> str:
 
 
 def _odds(row: Row) -> str:
-    value, low, high = (significant(row[name]) for name in ("odds_ratio", "low", "high"))
+    value, low, high = (
+        fixed(row[x], 3) if 0.01 <= row[x] < 10 else significant(row[x]) for x in ("odds_ratio", "low", "high")
+    )
     return f"{value} ({between(low, high)}){' *' * row['firth']}"

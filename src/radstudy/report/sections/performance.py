@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from radstudy.evaluation.results import RESAMPLED, SPLIT_TRAINING, TRAINING, VOLUME
+from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME
 from radstudy.report.document import Figure, Paragraph, Row, Section, See, Table, section
 from radstudy.report.figures import performance as draw
 from radstudy.report.material import Material
@@ -25,6 +25,7 @@ def discrimination(material: Material) -> Section | None:
         partial(draw.roc, material.results(material.main_models), readers),
         "The legends give the AUC with its 95% CI."
         + " Curves from resampling are means over the resamples." * (RESAMPLED in cohorts)
+        + " The bootstrap's curves are out of bag, and its AUCs are .632+." * (not material.evaluation.bootstrap.empty)
         + " Black marks are the readers' own diagnoses." * bool(readers),
     )
     comparisons = paired_tests(material, main=True)
@@ -62,9 +63,7 @@ def calibration(material: Material) -> Section | None:
 def performance_rows(material: Material, models: Sequence[str]) -> list[Row]:
     """Cohort by cohort, with the models in this order."""
     rows = {(row["model"], row["cohort"]): row for row in records(material.evaluation.performance)}
-    cohorts = list(material.evaluation.cohorts)
-    cohorts.insert(1, SPLIT_TRAINING)
-    return [rows[model, cohort] for cohort in cohorts for model in models if (model, cohort) in rows]
+    return [rows[model, cohort] for cohort in material.evaluation.cohorts for model in models]
 
 
 def cohort_heading(material: Material, row: Row) -> str:
@@ -78,9 +77,12 @@ def _measures(material: Material) -> Table:
     rows = grouped(
         shown, partial(cohort_heading, material), lambda row: [capital(row["model"]), *(measure(row, n) for n in names)]
     )
-    remarks = dict.fromkeys(
-        f" {capital(row['model'])} model {material.where(row['cohort'])}: {row['note']}" for row in shown if row["note"]
-    )
+    remarks = [
+        f" {series(dict.fromkeys(capital(row['model']) for row in rows))}, "
+        f"{series(dict.fromkeys(material.where(row['cohort']) for row in rows))}: {text}"
+        for text, rows in by(shown, "note").items()
+        if text
+    ]
     note = (
         "PPV and NPV, the positive and negative predictive values, hold only at the cohort's share of cases. "
         "Cut-offs, F1 and kappa are in ",

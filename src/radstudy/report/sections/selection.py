@@ -81,8 +81,8 @@ def _agreement(material: Material) -> Figure | None:
 
 
 def _combat(material: Material) -> Figure | None:
-    features = material.evaluation.harmonisation[:6]
-    caption = "Features of the model by scanner or site, before and after ComBat."
+    features = sorted(material.evaluation.harmonisation, key=lambda feature: feature.p_before)[:4]
+    caption = "The model's features that differed most between scanners or sites, before and after ComBat."
     note = "Boxes are quartiles, and whiskers the 5th to 95th percentiles. Kruskal-Wallis tests compare the batches."
     return Figure("combat", caption, partial(harmonisation, features), note) if features else None
 
@@ -101,7 +101,8 @@ def _stability(material: Material) -> Iterator[Figure]:
                 key("stability_counts", model),
                 f"Stability selection for the {model} model: the features selected most often.",
                 partial(fitting.bars, names, counts, "Accepted fits that selected the feature", found.threshold),
-                f"Features beyond the dashed line, at {constant(found.threshold)}, were kept.",
+                f"Kept: {count(int(np.sum(found.counts > found.threshold)), 'feature')} beyond the dashed line, "
+                f"at {constant(found.threshold)}.",
             )
 
 

@@ -1,5 +1,7 @@
 """The first screen: what to quote, what radiomics adds, and what should worry the reader."""
 
+import re
+
 from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME, AddedValue
 from radstudy.modelling.evidence import Note
 from radstudy.report.document import Block, Bullets, Paragraph, Section, See, Strong, Table, Text
@@ -16,6 +18,7 @@ from radstudy.report.wording import (
     with_ci,
 )
 
+_NO_VOLUME = "There was no measure of the lesion's volume to compare with."
 _VERDICTS = {"better": "Yes.", "worse": "No, it did worse.", "unclear": "Not shown."}
 
 
@@ -24,6 +27,9 @@ def summary(material: Material) -> Section:
     blocks: list[Block] = [Paragraph(SYNTHETIC, "notice")] if material.study.synthetic else []
     blocks += [Paragraph(RESEARCH_ONLY, "notice"), Paragraph(_headline(material)), Paragraph(_in_practice(material))]
     blocks += [Paragraph(_added_value(each)) for each in found.added_value]
+    compared = {each.baseline for each in found.added_value}
+    if "radiomic" in material.models and VOLUME not in compared and found.quoted.cohort != TRAINING:
+        blocks.append(Paragraph((Strong("Does radiomics add to lesion volume alone? Not tested. "), _NO_VOLUME)))
     if worries := list(dict.fromkeys((*found.worries, *material.checked.warnings))):
         blocks += [Paragraph([Strong("What should worry you")]), Bullets(worries)]
     if omissions := _omissions(material):
@@ -72,7 +78,7 @@ def _added_value(added: AddedValue) -> Text:
 
 def _omissions(material: Material) -> list[str]:
     models = [f"The {name} model was left out. {why}" for name, why in material.left_out.items()]
-    steps = [note.text for _, note in material.evidence(Note) if "left out" in note.text]
+    steps = [note.text for _, note in material.evidence(Note) if re.search("was (left out|dropped)", note.text)]
     return list(dict.fromkeys((*models, *steps)))
 
 
