@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from radstudy.base.errors import InputError
-from radstudy.io.cells import Cells, Origin, sorted_levels
-from radstudy.io.dates import read_dates
-from radstudy.io.table_options import TableOptions
+from radstudy.io.tables.cells import Cells, Origin, sorted_levels
+from radstudy.io.tables.dates import read_dates
+from radstudy.io.tables.options import TableOptions
 
 
 def cells(*texts, **options):

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from radstudy.base.errors import InputError
-from radstudy.io import table_formats
-from radstudy.io.cells import folded
-from radstudy.io.table_options import TableOptions
+from radstudy.io.tables import formats as table_formats
 from radstudy.io.tables import read_table, write_csv
+from radstudy.io.tables.cells import folded
+from radstudy.io.tables.options import TableOptions
 
 CLEAN = "ID,Age,Sex,K\n007,54,Male,3.25\nP1,39,Female,\nP10,61,Female,1204.5\nP11,47,Male,4.125\n"
 ROWS = [

@@ -3,8 +3,8 @@ import pytest
 
 from radstudy.base.errors import InputError
 from radstudy.study import patterns
-from radstudy.study.arithmetic import Formula
 from radstudy.study.file import load_study, recipe_names, recipe_plans, study_toml
+from radstudy.study.variables.arithmetic import Formula
 from tests.study.cohorts import CT, write_study
 
 LASSO = {"inputs": ["radiomics"], "learner": "lasso"}

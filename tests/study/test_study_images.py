@@ -10,9 +10,9 @@ from radstudy.base.workers import Workers
 from radstudy.imaging.extraction import extract_region
 from radstudy.io.masks import read_pair
 from radstudy.io.volume import Geometry, Image, Mask
-from radstudy.study import measurement
 from radstudy.study.checks import check_study
-from radstudy.study.thumbnail import thumbnail
+from radstudy.study.images import measurement
+from radstudy.study.images.thumbnail import thumbnail
 from tests.study.cohorts import CT, ball, checked, errors, patients, write, write_scans
 
 FRAME = patients(10)

@@ -5,8 +5,8 @@ import pytest
 from radstudy.base.errors import InputError
 from radstudy.base.workers import Workers
 from radstudy.modelling.model import Input
-from radstudy.study.new_patients import from_table, from_values, typed_columns
-from radstudy.study.sources import Sources
+from radstudy.study.saved.new_patients import from_table, from_values, typed_columns
+from radstudy.study.saved.sources import Sources
 from tests.study.cohorts import CT, checked, patients, write_scans
 
 FRAME = patients(10, Scanner=["GE", "Siemens"] * 5)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from radstudy.base.errors import InputError
-from radstudy.study.plans import ModelBlock
 from radstudy.study.settings import FeatureTable, Holdout, Patients, Study
+from radstudy.study.settings.models import ModelBlock
 from tests.study.cohorts import checked, errors, patients
 
 RANDOM = np.random.default_rng(3).normal(size=(24, 30))

@@ -16,8 +16,8 @@ from radstudy.modelling.train import usable
 from radstudy.modelling.trained import Trained
 from radstudy.study.checked import Checked
 from radstudy.study.checks import check_study
-from radstudy.study.model_file import ModelFile
 from radstudy.study.problems import Problem
+from radstudy.study.saved.model_file import ModelFile
 from radstudy.study.settings import Study
 
 

@@ -14,11 +14,11 @@ from radstudy.evaluation.evaluate import evaluate_saved
 from radstudy.evaluation.holdout import HeldOut
 from radstudy.evaluation.inputs import Patients
 from radstudy.report.write import write_report
-from radstudy.study import new_patients
 from radstudy.study.checked import Checked, Measured
-from radstudy.study.model_file import ModelFile
-from radstudy.study.new_patients import NewPatients
 from radstudy.study.problems import Problem
+from radstudy.study.saved import new_patients
+from radstudy.study.saved.model_file import ModelFile
+from radstudy.study.saved.new_patients import NewPatients
 from radstudy.study.settings import ImageBlock, Study, Validation
 from radstudy.study.settings import Patients as PatientsBlock
 

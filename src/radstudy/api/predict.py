@@ -17,9 +17,9 @@ from radstudy.base.workers import Workers
 from radstudy.modelling.formula import Formula, has_formula
 from radstudy.modelling.model import Model
 from radstudy.modelling.table import Floats, Table
-from radstudy.study import new_patients
-from radstudy.study.model_file import ModelFile
-from radstudy.study.new_patients import NewPatients
+from radstudy.study.saved import new_patients
+from radstudy.study.saved.model_file import ModelFile
+from radstudy.study.saved.new_patients import NewPatients
 
 _CONTRIBUTIONS_SHOWN = 20
 

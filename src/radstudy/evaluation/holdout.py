@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from radstudy.modelling.table import Rows, Table, Training
 from radstudy.study.checked import Measured
-from radstudy.study.holdouts import with_random_holdouts
+from radstudy.study.patients.holdouts import with_random_holdouts
 from radstudy.study.settings import Holdout
 
 

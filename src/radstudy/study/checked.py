@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from radstudy.modelling.table import Floats, Rows, Table
 from radstudy.study.findings_text import findings_text
+from radstudy.study.images.thumbnail import Thumbnail
 from radstudy.study.problems import Problem, raise_errors
+from radstudy.study.saved.sources import Sources
 from radstudy.study.settings import Study
-from radstudy.study.sources import Sources
-from radstudy.study.thumbnail import Thumbnail
 
 Labels = NDArray[np.str_]
 

@@ -12,8 +12,8 @@ from radstudy.base.settings import parse
 from radstudy.imaging.settings import MODALITY_DEFAULTS, settings_for
 from radstudy.modelling.plan import Plan
 from radstudy.study import patterns
-from radstudy.study.plans import ModelBlock, expand, overridden
 from radstudy.study.settings import FORMAT, ImageBlock, Study
+from radstudy.study.settings.models import ModelBlock, expand, overridden
 
 MAX_BYTES = 2**20
 

@@ -11,7 +11,7 @@ from tomlkit.items import Array, InlineTable, Item
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
-from radstudy.io.table_options import as_list
+from radstudy.io.tables.options import as_list
 from radstudy.web.folder import Folder
 from radstudy.web.studies import open_study
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from radstudy.api.predict import Prediction, SavedModel
 from radstudy.base import progress
 from radstudy.base.errors import InputError, listing
-from radstudy.io.cells import folded
 from radstudy.io.tables import read_table
+from radstudy.io.tables.cells import folded
 from radstudy.modelling.model import Input
 from radstudy.study import patterns
-from radstudy.study.cases import Picture, Region
-from radstudy.study.sources import ImageSource
+from radstudy.study.images.cases import Picture, Region
+from radstudy.study.saved.sources import ImageSource
 from radstudy.web.stacks import Stack, read_stack
 from radstudy.web.uploads import Upload
 

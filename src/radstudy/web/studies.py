@@ -12,11 +12,11 @@ from tomlkit.exceptions import TOMLKitError
 
 from radstudy.base.errors import InputError, suggestion
 from radstudy.study import patterns
-from radstudy.study.cases import Case, CaseFinder, path_values
-from radstudy.study.cohort import Cohort, read_cohort
 from radstudy.study.file import MAX_BYTES, load_study
+from radstudy.study.images.cases import Case, CaseFinder, path_values
+from radstudy.study.patients.cohort import Cohort, read_cohort
 from radstudy.study.problems import Problems, raise_errors
-from radstudy.study.provenance import image_sources
+from radstudy.study.saved.provenance import image_sources
 from radstudy.study.settings import Study
 from radstudy.web.folder import Folder, modified
 

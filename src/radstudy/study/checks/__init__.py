@@ -5,20 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from radstudy.base.workers import Workers
-from radstudy.study.cases import Case, CaseFinder
 from radstudy.study.checked import Checked, Labels, Measured
 from radstudy.study.checks.design import check_design, join_identical_rows
 from radstudy.study.checks.images import check_scans
 from radstudy.study.checks.values import check_disguise, check_shifts
-from radstudy.study.cohort import Cohort, read_cohort
-from radstudy.study.columns import Values
-from radstudy.study.descriptors import Descriptors, derived_subgroups, read_descriptors, summarise_columns
-from radstudy.study.holdouts import held_by_rule
-from radstudy.study.predictors import Predictors, derived_columns, predictor_table, read_predictors, repeat_tables
+from radstudy.study.images.cases import Case, CaseFinder
+from radstudy.study.images.scans import Scans, check_masks, measure
+from radstudy.study.patients.cohort import Cohort, read_cohort
+from radstudy.study.patients.holdouts import held_by_rule
 from radstudy.study.problems import Problems
-from radstudy.study.provenance import image_sources, study_sources
-from radstudy.study.scans import Scans, check_masks, measure
+from radstudy.study.saved.provenance import image_sources, study_sources
 from radstudy.study.settings import Study
+from radstudy.study.variables.columns import Values
+from radstudy.study.variables.descriptors import Descriptors, derived_subgroups, read_descriptors, summarise_columns
+from radstudy.study.variables.predictors import (
+    Predictors,
+    derived_columns,
+    predictor_table,
+    read_predictors,
+    repeat_tables,
+)
 
 
 def check_study(study: Study, workers: Workers, stop_early: bool = False) -> Checked:

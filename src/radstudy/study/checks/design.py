@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from radstudy.base.errors import listing
 from radstudy.study.checked import Labels
-from radstudy.study.cohort import Cohort
-from radstudy.study.descriptors import Descriptors
-from radstudy.study.holdouts import with_random_holdouts
-from radstudy.study.predictors import Predictors
+from radstudy.study.patients.cohort import Cohort
+from radstudy.study.patients.holdouts import with_random_holdouts
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
+from radstudy.study.variables.descriptors import Descriptors
+from radstudy.study.variables.predictors import Predictors
 
 FEWEST_IN_A_CLASS = 5
 _FEATURES_THAT_IDENTIFY = 20  # different values in one row

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.errors import listing
-from radstudy.io.cells import Floats
+from radstudy.io.tables.cells import Floats
 from radstudy.stats.roc import auc
 from radstudy.study.checked import Labels
-from radstudy.study.cohort import Cohort
-from radstudy.study.columns import Values, matcher
-from radstudy.study.predictors import Predictors
+from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
+from radstudy.study.variables.columns import Values, matcher
+from radstudy.study.variables.predictors import Predictors
 
 DISGUISE_AUC = 0.98
 SHIFT_AUC = 0.97

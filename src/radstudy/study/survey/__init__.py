@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from radstudy.io.table_options import TableOptions
 from radstudy.io.tables import read_table
-from radstudy.study.register import Register, Source
+from radstudy.io.tables.options import TableOptions
+from radstudy.study.patients.register import Register, Source
 from radstudy.study.survey.columns import Finding, id_candidates, outcome_candidates, sort_columns
 from radstudy.study.survey.images import ImageFinding, Usable, find_images
 

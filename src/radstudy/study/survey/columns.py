@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from radstudy.base.errors import InputError
-from radstudy.io.cells import Cells, level_key, sorted_levels
-from radstudy.io.dates import looks_like_dates
+from radstudy.io.tables.cells import Cells, level_key, sorted_levels
+from radstudy.io.tables.dates import looks_like_dates
 from radstudy.study.checks.values import outcome_lookalikes
-from radstudy.study.columns import MAX_LEVELS, METADATA, Values, matcher, read_values
-from radstudy.study.descriptors import summarise
+from radstudy.study.patients.register import Register
 from radstudy.study.problems import Problems
-from radstudy.study.register import Register
+from radstudy.study.variables.columns import MAX_LEVELS, METADATA, Values, matcher, read_values
+from radstudy.study.variables.descriptors import summarise
 
 Use = Literal["clinical", "feature", "date", "site", "other"]
 

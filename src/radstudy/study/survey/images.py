@@ -15,8 +15,8 @@ from radstudy.base.errors import InputError
 from radstudy.io.formats import SUFFIXES
 from radstudy.io.images import read_image
 from radstudy.study import patterns
-from radstudy.study.ids import id_texts
-from radstudy.study.register import Register
+from radstudy.study.patients.ids import id_texts
+from radstudy.study.patients.register import Register
 from radstudy.study.survey.columns import words_of
 
 _MOST_FOLDERS, _DEEPEST = 20_000, 4

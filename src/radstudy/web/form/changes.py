@@ -10,9 +10,9 @@ import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
 from radstudy.base.errors import InputError, suggestion
-from radstudy.io.cells import level_key
+from radstudy.io.tables.cells import level_key
 from radstudy.study import patterns
-from radstudy.study.cases import path_values
+from radstudy.study.images.cases import path_values
 from radstudy.study.settings import Name
 from radstudy.web.editing import Block, as_texts, child, put
 from radstudy.web.folder import Folder

@@ -11,15 +11,15 @@ from typing import Any
 
 from radstudy.base.errors import InputError
 from radstudy.base.settings import parse
-from radstudy.io.cells import Cells, sorted_levels
-from radstudy.io.table_options import as_list
+from radstudy.io.tables.cells import Cells, sorted_levels
+from radstudy.io.tables.options import as_list
 from radstudy.study import patterns
-from radstudy.study.columns import MAX_LEVELS, METADATA, matcher
-from radstudy.study.descriptors import summarise
+from radstudy.study.patients.register import Register, Shelf
 from radstudy.study.problems import Problems
-from radstudy.study.register import Register, Shelf
 from radstudy.study.settings import FILE, JoinedTable, TableBlock
 from radstudy.study.survey import Survey, survey
+from radstudy.study.variables.columns import MAX_LEVELS, METADATA, matcher
+from radstudy.study.variables.descriptors import summarise
 from radstudy.web.folder import Folder, modified
 
 _MOST_COLUMNS, _MOST_FEATURES = 400, 150  # that a page can list

@@ -14,7 +14,7 @@ from fastapi.responses import RedirectResponse
 
 from radstudy.base.errors import InputError
 from radstudy.imaging.settings import Modality
-from radstudy.io.cells import folded, level_key
+from radstudy.io.tables.cells import folded, level_key
 from radstudy.study import patterns
 from radstudy.study.file import recipe_names
 from radstudy.study.survey.template import study_template

@@ -9,12 +9,12 @@ from pathlib import Path
 from radstudy.base.errors import InputError
 from radstudy.imaging.settings import FeatureSettings
 from radstudy.study import patterns
-from radstudy.study.cohort import Cohort
-from radstudy.study.ids import id_texts, loosely
+from radstudy.study.patients.cohort import Cohort
+from radstudy.study.patients.ids import id_texts, loosely
+from radstudy.study.patients.register import Register
 from radstudy.study.problems import Problems
-from radstudy.study.register import Register
+from radstudy.study.saved.sources import ImageSource
 from radstudy.study.settings import Outline
-from radstudy.study.sources import ImageSource
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ import numpy as np
 from radstudy import __version__
 from radstudy.base.errors import InputError
 from radstudy.imaging.extraction import ENGINE_VERSION, extract_region
-from radstudy.io.cells import Floats
 from radstudy.io.images import files_of, read_image
 from radstudy.io.masks import check_mask, read_mask
+from radstudy.io.tables.cells import Floats
 from radstudy.io.volume import Image
-from radstudy.study.cache import Cache
-from radstudy.study.cases import Case, Picture, Region
 from radstudy.study.checked import Scan
-from radstudy.study.thumbnail import Thumbnail, thumbnail
+from radstudy.study.images.cache import Cache
+from radstudy.study.images.cases import Case, Picture, Region
+from radstudy.study.images.thumbnail import Thumbnail, thumbnail
 
 
 @dataclass(frozen=True, eq=False)

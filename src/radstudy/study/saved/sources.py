@@ -7,9 +7,9 @@ from pydantic import Field
 
 from radstudy.base.settings import Record
 from radstudy.imaging.settings import FeatureSettings, Modality
-from radstudy.io.table_options import Texts
-from radstudy.study.arithmetic import Formula
+from radstudy.io.tables.options import Texts
 from radstudy.study.settings import Files, JoinedTable, Positive
+from radstudy.study.variables.arithmetic import Formula
 
 
 class ImageSource(Files):

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from radstudy.base.errors import InputError
-from radstudy.io.table_grid import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, Grid, as_text, damaged, too_large
-from radstudy.io.table_options import TableOptions
-from radstudy.io.table_workbooks import open_workbook
+from radstudy.io.tables.grid import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, Grid, as_text, damaged, too_large
+from radstudy.io.tables.options import TableOptions
+from radstudy.io.tables.workbooks import open_workbook
 
 _DELIMITERS = "\t;,|"
 _LONGEST_LINE = 100 * MAX_COLUMNS

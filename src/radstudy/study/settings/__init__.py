@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_
 
 from radstudy.base.settings import Record
 from radstudy.imaging.settings import FeatureSettings, Modality
-from radstudy.io.table_options import TableOptions, Text, Texts, as_list
+from radstudy.io.tables.options import TableOptions, Text, Texts, as_list
 from radstudy.modelling.plan import Plan
 from radstudy.modelling.table import CLINICAL
-from radstudy.study.plans import ALIASES, ModelBlock, expand
+from radstudy.study.settings.models import ALIASES, ModelBlock, expand
 
 FORMAT = 1
 FILE = "file"  # the column that says which of several files a row came from

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from radstudy.base.errors import listing, suggestion
-from radstudy.io.table_options import as_list
+from radstudy.io.tables.options import as_list
 from radstudy.modelling.plan import Plan
 from radstudy.modelling.table import CLINICAL
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Self
 
 from radstudy.base.errors import InputError, listing, suggestion
-from radstudy.io.cells import Cells, Origin, folded
-from radstudy.io.table_options import TableOptions
 from radstudy.io.tables import Sheet, read_table
+from radstudy.io.tables.cells import Cells, Origin, folded
+from radstudy.io.tables.options import TableOptions
 from radstudy.study import patterns
 from radstudy.study.problems import Problems
 from radstudy.study.settings import FILE, TableBlock, TableFile

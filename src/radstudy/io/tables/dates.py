@@ -5,8 +5,8 @@ import unicodedata
 from datetime import date, timedelta
 from typing import get_args
 
-from radstudy.io.cells import Cells, is_missing
-from radstudy.io.table_options import DateOrder
+from radstudy.io.tables.cells import Cells, is_missing
+from radstudy.io.tables.options import DateOrder
 
 _EXCEL_EPOCH = date(1899, 12, 30)
 _SERIAL = re.compile(r"(\d{5})(?:[.,]\d*)?")

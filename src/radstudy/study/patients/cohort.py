@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from radstudy.base.errors import listing, suggestion
-from radstudy.io.table_options import TableOptions
+from radstudy.io.tables.options import TableOptions
 from radstudy.study.checked import Exclusion
-from radstudy.study.ids import id_texts, match_rows, name_patients, refuse_repeated
-from radstudy.study.outcome import Outcome, read_outcome
+from radstudy.study.patients.ids import id_texts, match_rows, name_patients, refuse_repeated
+from radstudy.study.patients.outcome import Outcome, read_outcome
+from radstudy.study.patients.register import NO_ROW, Register, Shelf
 from radstudy.study.problems import Problems
-from radstudy.study.register import NO_ROW, Register, Shelf
 from radstudy.study.settings import FeatureTable, Patients, Study
 
 NO_OUTCOME = "No outcome recorded"

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from radstudy.study import patterns
-from radstudy.study.cohort import is_patients_table
-from radstudy.study.outcome import Outcome
-from radstudy.study.predictors import Predictors
-from radstudy.study.scans import Scans
+from radstudy.study.images.scans import Scans
+from radstudy.study.patients.cohort import is_patients_table
+from radstudy.study.patients.outcome import Outcome
+from radstudy.study.saved.sources import ImageSource, Sources, TableSource
 from radstudy.study.settings import FeatureTable, Files, JoinedTable, Study, Threshold
-from radstudy.study.sources import ImageSource, Sources, TableSource
+from radstudy.study.variables.predictors import Predictors
 
 
 def image_sources(study: Study, operands: Mapping[str, Sequence[str]]) -> dict[str, ImageSource]:

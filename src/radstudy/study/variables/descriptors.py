@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
-from radstudy.io.cells import Cells, Floats, codes, level_key, sorted_levels
-from radstudy.io.dates import looks_like_dates
+from radstudy.io.tables.cells import Cells, Floats, codes, level_key, sorted_levels
+from radstudy.io.tables.dates import looks_like_dates
 from radstudy.study.checked import ColumnSummary, Labels, ReaderPair
-from radstudy.study.cohort import Cohort
-from radstudy.study.columns import MAX_LEVELS, as_cells, read_values
-from radstudy.study.ids import id_texts
-from radstudy.study.outcome import read_calls
-from radstudy.study.predictors import is_category
+from radstudy.study.patients.cohort import Cohort
+from radstudy.study.patients.ids import id_texts
+from radstudy.study.patients.outcome import read_calls
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
+from radstudy.study.variables.columns import MAX_LEVELS, as_cells, read_values
+from radstudy.study.variables.predictors import is_category
 
 
 @dataclass(eq=False)

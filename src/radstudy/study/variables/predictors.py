@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from radstudy.base.errors import InputError, listing, suggestion
-from radstudy.io.cells import Floats
+from radstudy.io.tables.cells import Floats
 from radstudy.modelling.table import CLINICAL, Column, Table
-from radstudy.study.arithmetic import Formula
 from radstudy.study.checked import Labels
-from radstudy.study.cohort import Cohort
-from radstudy.study.columns import Values, as_cells, derive, read_feature_table, read_numbers, read_values
+from radstudy.study.images.scans import Scans
+from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problems
-from radstudy.study.scans import Scans
 from radstudy.study.settings import Study
+from radstudy.study.variables.arithmetic import Formula
+from radstudy.study.variables.columns import Values, as_cells, derive, read_feature_table, read_numbers, read_values
 
 
 @dataclass(eq=False)

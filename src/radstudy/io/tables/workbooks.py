@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from radstudy.base.errors import InputError, suggestion
-from radstudy.io.table_grid import MAX_BYTES, MAX_CELLS, Grid, as_text, damaged, too_large
+from radstudy.io.tables.grid import MAX_BYTES, MAX_CELLS, Grid, as_text, damaged, too_large
 
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*><(?:v|is|f)\b')

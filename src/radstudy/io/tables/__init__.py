@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Self
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
-from radstudy.io.cells import Cells, Origin, decimal_marks, level_key, tidy
-from radstudy.io.table_formats import open_grid
-from radstudy.io.table_grid import as_text
-from radstudy.io.table_layout import Layout
-from radstudy.io.table_options import TableOptions
+from radstudy.io.tables.cells import Cells, Origin, decimal_marks, level_key, tidy
+from radstudy.io.tables.formats import open_grid
+from radstudy.io.tables.grid import as_text
+from radstudy.io.tables.layout import Layout
+from radstudy.io.tables.options import TableOptions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from radstudy.base.errors import listing
 from radstudy.base.workers import Workers
-from radstudy.io.cells import Cells, Floats, codes
+from radstudy.io.tables.cells import Cells, Floats, codes
 from radstudy.modelling.model import Input
 from radstudy.modelling.table import Column, Table
 from radstudy.study import patterns
-from radstudy.study.cases import CaseFinder
 from radstudy.study.checked import Exclusion, Scan
-from radstudy.study.cohort import Cohort
-from radstudy.study.columns import as_cells, derive, operands, read_numbers
-from radstudy.study.descriptors import read_batches
-from radstudy.study.predictors import table_of
+from radstudy.study.images.cases import CaseFinder
+from radstudy.study.images.scans import measure
+from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problem, Problems, raise_errors
-from radstudy.study.scans import measure
-from radstudy.study.sources import Sources
-from radstudy.study.unlike import refuse_other_images, scan_flags, value_flags
+from radstudy.study.saved.sources import Sources
+from radstudy.study.saved.unlike import refuse_other_images, scan_flags, value_flags
+from radstudy.study.variables.columns import as_cells, derive, operands, read_numbers
+from radstudy.study.variables.descriptors import read_batches
+from radstudy.study.variables.predictors import table_of
 
 _MOST_ABSENT = 10  # columns named one by one
 

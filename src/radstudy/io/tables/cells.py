@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic_core import SchemaValidator, core_schema
 
 from radstudy.base.errors import InputError
-from radstudy.io.table_options import TableOptions
+from radstudy.io.tables.options import TableOptions
 
 Floats = NDArray[np.float64]
 

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from radstudy.base.workers import Workers
-from radstudy.io.cells import Floats
-from radstudy.study.cache import Cache
-from radstudy.study.cases import Case
+from radstudy.io.tables.cells import Floats
 from radstudy.study.checked import Scan
+from radstudy.study.images.cache import Cache
+from radstudy.study.images.cases import Case
 from radstudy.study.problems import Problems
 
 Features = Mapping[str, Floats]  # each one's value for every patient, NaN where it was not measured
@@ -28,7 +28,7 @@ class Scans:
 
 
 def check_masks(cases: Sequence[Case], workers: Workers, problems: Problems) -> None:
-    from radstudy.study.measurement import mask_faults
+    from radstudy.study.images.measurement import mask_faults
 
     for case, faults in zip(cases, workers.map(mask_faults, cases, "Checking masks", _name), strict=True):
         for fault in faults:
@@ -39,7 +39,7 @@ def measure(cases: Sequence[Case], workers: Workers, problems: Problems) -> Scan
     if not any(case.regions for case in cases):
         return Scans()
     from radstudy.imaging.extraction import compile_kernels
-    from radstudy.study.measurement import measure_case
+    from radstudy.study.images.measurement import measure_case
 
     if workers.jobs > 1 and len(cases) > 1:
         compile_kernels()

@@ -9,7 +9,7 @@ from radstudy.modelling.model import Input
 from radstudy.modelling.table import CLINICAL, Table
 from radstudy.study.checked import Scan
 from radstudy.study.problems import Problems
-from radstudy.study.sources import ImageSource
+from radstudy.study.saved.sources import ImageSource
 
 VALUE_MARGIN = 0.25  # of the training range, beyond either end
 SPACING_MARGIN = 1.25  # times the shortest or the longest training side

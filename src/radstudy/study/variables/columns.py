@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from radstudy.base.errors import InputError, listing, suggestion
-from radstudy.io.cells import Cells, Floats, codes, folded, sorted_levels
-from radstudy.io.dates import looks_like_dates
-from radstudy.study.arithmetic import Formula
-from radstudy.study.cohort import Cohort, is_patients_table
+from radstudy.io.tables.cells import Cells, Floats, codes, folded, sorted_levels
+from radstudy.io.tables.dates import looks_like_dates
+from radstudy.study.patients.cohort import Cohort, is_patients_table
+from radstudy.study.patients.register import Register
 from radstudy.study.problems import Problems
-from radstudy.study.register import Register
 from radstudy.study.settings import Study
+from radstudy.study.variables.arithmetic import Formula
 
 MAX_LEVELS = 30
 

@@ -10,8 +10,8 @@ from radstudy.base.settings import Record, parse
 from radstudy.modelling.model import Model
 from radstudy.modelling.table import Rows
 from radstudy.study.checked import Measured
+from radstudy.study.saved.sources import Sources
 from radstudy.study.settings import Study
-from radstudy.study.sources import Sources
 
 FORMAT = 1
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from radstudy.base.errors import InputError, listing
-from radstudy.io.cells import tidy
+from radstudy.io.tables.cells import tidy
+from radstudy.study.patients.register import NO_ROW, Register
 from radstudy.study.problems import Problems
-from radstudy.study.register import NO_ROW, Register
 from radstudy.study.settings import JoinedTable
 
 _FIRST = 'duplicates = "first"'

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 from radstudy.base.errors import InputError, listing
 from radstudy.base.settings import parse
 from radstudy.base.workers import Workers
-from radstudy.io.table_options import TableOptions, Texts
 from radstudy.io.tables import Sheet
+from radstudy.io.tables.options import TableOptions, Texts
 from radstudy.modelling.model import Input
 from radstudy.study import patterns
-from radstudy.study.cohort import Cohort
-from radstudy.study.gathering import NewPatients, gather, typed_columns
-from radstudy.study.ids import match_rows, name_patients, refuse_repeated
-from radstudy.study.outcome import read_outcome
+from radstudy.study.patients.cohort import Cohort
+from radstudy.study.patients.ids import match_rows, name_patients, refuse_repeated
+from radstudy.study.patients.outcome import read_outcome
+from radstudy.study.patients.register import NO_ROW, Register, Shelf, Source
 from radstudy.study.problems import Problems
-from radstudy.study.register import NO_ROW, Register, Shelf, Source
+from radstudy.study.saved.gathering import NewPatients, gather, typed_columns
+from radstudy.study.saved.sources import ImageSource, Sources, TableSource
 from radstudy.study.settings import TableBlock
-from radstudy.study.sources import ImageSource, Sources, TableSource
 
 __all__ = ["NewPatients", "from_table", "from_values", "typed_columns"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radstudy.base.errors import InputError, listing, suggestion
-from radstudy.io.cells import Cells, Floats, level_key
+from radstudy.io.tables.cells import Cells, Floats, level_key
 from radstudy.study.settings import Threshold
 
 _SIDES = {

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from radstudy.base.errors import InputError
-from radstudy.io.cells import is_missing, is_number, tidy
-from radstudy.io.table_grid import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Grid, too_large
+from radstudy.io.tables.cells import is_missing, is_number, tidy
+from radstudy.io.tables.grid import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Grid, too_large
 
 _LOOK_AHEAD = 40
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|合计|总计|平均值?)\s*[:：]?", re.IGNORECASE)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from radstudy.base import seeds
 from radstudy.base.errors import InputError, suggestion
-from radstudy.io.cells import Cells, level_key
-from radstudy.io.dates import read_dates
+from radstudy.io.tables.cells import Cells, level_key
+from radstudy.io.tables.dates import read_dates
 from radstudy.modelling.table import draw
 from radstudy.study.checked import Labels
-from radstudy.study.cohort import Cohort
+from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Holdout
 

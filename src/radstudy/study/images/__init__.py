@@ -1,0 +1,1 @@
+"""Each patient's images and masks: found, measured and cached."""

@@ -1,0 +1,1 @@
+"""Model files, and how their columns are worked out for new patients."""
