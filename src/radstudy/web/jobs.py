@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,8 +46,13 @@ class Job:
     folder: Folder
     id: str  # when it began, in nanoseconds
 
+    @cached_property
+    def place(self) -> Path:
+        return self.folder.private("jobs", self.id)
+
     def file(self, name: str) -> Path:
-        return self.folder.private("jobs", self.id, name)
+        path = self.place / name
+        return self.folder.inside(path) if path.is_symlink() else path
 
     def read(self, name: str) -> Any:
         """None until it is written."""
@@ -62,7 +68,7 @@ class Job:
     def began(self) -> float:
         return int(self.id) / 1e9
 
-    @property
+    @cached_property
     def order(self) -> Order:
         return Order(**self.read("order"))
 
@@ -82,23 +88,27 @@ class Jobs:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
 
     def all(self) -> list[Job]:
         """Newest first."""
-        names = [path.parent.name for path in self._folder.private("jobs").glob("*/order.json")]
-        jobs = [Job(self._folder, name) for name in sorted(filter(str.isdigit, names), reverse=True)]
         with self._lock:
+            names = [path.parent.name for path in self._folder.private("jobs").glob("*/order.json")]
+            known = self._jobs
+            self._jobs = {name: known.get(name) or Job(self._folder, name) for name in names if name.isdecimal()}
+            jobs = sorted(self._jobs.values(), key=lambda job: -job.began)
             for job in jobs:
-                if not job.file("settled").exists() and not self._is_alive(job):
+                if not job.file("settled.json").exists() and not self._is_alive(job):
                     self._settle(job)
-        return jobs
+            return jobs
 
     def running(self) -> Job | None:
         return next((job for job in self.all()[:1] if job.state == "running"), None)
 
     def of(self, kind: Kind, study: str | None = None) -> list[Job]:
-        return [job for job in self.all() if job.order.kind == kind and study in (None, job.order.study)]
+        with self._lock:
+            return [job for job in self.all() if job.order.kind == kind and study in (None, job.order.study)]
 
     def start(self, order: Order) -> None:
         with self._lock:
@@ -106,7 +116,7 @@ class Jobs:
                 raise InputError(f"A {busy.order.kind} is under way. Wait for it, or cancel it.")
             if order.kind != "run":  # only runs have a history
                 for earlier in self.of(order.kind, order.study):
-                    shutil.rmtree(earlier.file("order.json").parent, ignore_errors=True)
+                    shutil.rmtree(earlier.place, ignore_errors=True)
             job = Job(self._folder, str(time.time_ns()))
             job.write("order", asdict(order))
             self._processes[job.id] = self._spawn(job)
@@ -120,8 +130,10 @@ class Jobs:
                 time.sleep(0.05)
 
     def _spawn(self, job: Job) -> subprocess.Popen[bytes]:
-        place = job.file("order.json").parent
-        settings = {"RADSTUDY_CACHE": self._folder.private("cache"), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), place)}
+        cache = self._folder.private("cache")
+        for part in (*cache.glob("*"), *cache.glob("*/*")):
+            self._folder.inside(part)
+        settings = {"RADSTUDY_CACHE": cache, "TMPDIR": job.place}
         # Out of reach of the terminal's Ctrl-C, and on Windows behind the pages in its claim on the cores.
         flags = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP", "BELOW_NORMAL_PRIORITY_CLASS")
         with job.file("log.txt").open("wb") as log:
@@ -148,14 +160,17 @@ class Jobs:
 
     def _settle(self, job: Job) -> None:
         """Once the process is gone: take away any half result, and record how it ended if it could not."""
-        order, whole = job.order, False
-        if order.out:
-            out = self._folder.inside(order.out)
-            if not (whole := (out / PRIVATE / "manifest.json").exists()):
-                shutil.rmtree(out, ignore_errors=True)
+        out = self._folder.inside(job.order.out) if job.order.out else None
+        whole = out and (out / PRIVATE / "manifest.json").exists()
+        if out and not whole and _holds_only_a_draft(out):
+            shutil.rmtree(out, ignore_errors=True)
         if job.state == "running":
-            job.write(
-                "ending", {"state": "finished" if whole else "cancelled" if job.file("cancel").exists() else "died"}
-            )
-        job.file("settled").touch()
+            stopped = "cancelled" if job.file("cancel").exists() else "died"
+            job.write("ending", {"state": "finished" if whole else stopped})
+        job.write("settled", True)
         self._processes.pop(job.id, None)
+
+
+def _holds_only_a_draft(out: Path) -> bool:
+    """Or results that were cut short on their way into place. Anything else there is the user's."""
+    return all(path.name == PRIVATE for path in out.glob("*")) or (out / PRIVATE / "pending.json").exists()

@@ -19,6 +19,7 @@ from radstudy.web.guard import LOOPBACK, Guard
 def serve(root: Path, port: int, browser: bool) -> None:
     """Run until Ctrl-C. Port 0 is any free one."""
     folder = Folder.open(root)
+    os.environ.setdefault("MPLCONFIGDIR", str(folder.private("matplotlib")))  # its list of fonts
     app = create_app(folder)
     try:
         listener = socket.create_server((LOOPBACK, port))

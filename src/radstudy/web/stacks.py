@@ -15,8 +15,8 @@ from radstudy.base.errors import InputError
 from radstudy.io.images import read_image
 from radstudy.io.masks import read_mask
 from radstudy.io.volume import Image, Mask
-from radstudy.study.cases import Picture, Region
-from radstudy.study.thumbnail import hanging
+from radstudy.study.images.cases import Picture, Region
+from radstudy.study.images.thumbnail import hanging
 
 CT_WINDOWS = {
     "Soft tissue": (40, 400),
@@ -126,7 +126,8 @@ def hang(image: Image, masks: dict[str, Mask], faults: Sequence[str] = ()) -> St
     flat = image.is_2d or min(sorted(extent)[1:]) < 3
     through, plane, signs = hanging(image.geometry, image.values.shape if flat else extent)
     axes = np.reshape(image.geometry.direction, (3, 3)).T[::-1]
-    order, signs = (through, *plane), {through: 1, **signs}
+    order = (through, *plane)
+    signs[through] = 1 if max(axes[through], key=abs) > 0 else -1  # axial slices count from the feet
     turn = tuple(slice(None, None, signs[axis]) for axis in range(3))
 
     def outline(name: str, mask: Mask) -> Outline:

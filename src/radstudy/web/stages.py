@@ -1,7 +1,7 @@
 """The stages that a job has been through, and how long the present one has to go."""
 
-import time
 from dataclasses import asdict, dataclass, replace
+from time import time
 from typing import Any
 
 
@@ -26,15 +26,15 @@ class Stages:
     """Listens to `base.progress`. The stage heard of last comes last."""
 
     def __init__(self) -> None:
-        self._heard: tuple[Stage, ...] = ()
+        self.heard: tuple[Stage, ...] = ()
 
     def hear(self, name: str, done: int, total: int) -> None:
-        now = time.time()
-        stage = next((each for each in self._heard if each.name == name), None)
+        now = time()
+        stage = next((each for each in self.heard if each.name == name), None)
         if stage is None or not 0 < stage.done <= done:
             stage = Stage(name, done, total, done, now, now)
-        others = (each for each in self._heard if each.name != name)
-        self._heard = (*others, replace(stage, done=done, total=total, last_at=now))
+        others = (each for each in self.heard if each.name != name)
+        self.heard = (*others, replace(stage, done=done, total=total, last_at=now))
 
     def saved(self) -> list[dict[str, Any]]:
-        return [asdict(stage) for stage in self._heard]
+        return [asdict(stage) for stage in self.heard]

@@ -37,7 +37,7 @@ class Upload:
     files: dict[str, list[Path]] = field(default_factory=dict)
 
     def folder_of(self, name: str) -> Path:
-        return self.place / str(list(self.files).index(name))
+        return self.place / f"{list(self.files).index(name):03}"
 
     def scan(self, name: str) -> Path:
         """What to read: the one file, the header among its companions, or else a folder of DICOM files."""

@@ -20,7 +20,7 @@ SHAREABLE = {
     "models": "For scoring new patients elsewhere",
 }
 TEAM_ONLY = {
-    "review.html": "Exclusions, outlines and misclassified cases",
+    "review.html": "Outlines and misclassified cases",
     "predictions.csv": "Each patient's probabilities",
     "features.csv": "Each patient's features",
     "study.toml": "Every setting, to repeat this run",

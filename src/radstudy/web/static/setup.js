@@ -14,6 +14,13 @@ export function offerLevels(form) {
   });
 }
 
+export function warnOfUnsaved(form) {
+  let unsaved = form.dataset.unsaved === "yes";
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}
+
 function tick(name, value, count) {
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const [label, text] = [make("label", { className: "tick" }), make("span")];
