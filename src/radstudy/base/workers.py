@@ -6,12 +6,13 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple, Self, TypeVar
 
 import loky
+from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from radstudy.base import progress
@@ -117,7 +118,7 @@ def _local(jobs: int) -> Iterator[_Pool]:
     )
     with lifeline, our_end:
         try:
-            yield _Pool(executor, jobs, BrokenExecutor)
+            yield _Pool(executor, jobs, TerminatedWorkerError)
         finally:
             executor.shutdown(kill_workers=True)
 
