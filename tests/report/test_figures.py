@@ -14,7 +14,7 @@ from radstudy.modelling.learners.learner import Linear
 from radstudy.modelling.model import Input, Model
 from radstudy.modelling.transforms import Indicators
 from radstudy.report.contents import compose
-from radstudy.report.figures import fitting, style
+from radstudy.report.figures import fitting, performance, style
 from radstudy.report.figures.flow import flow_chart
 from radstudy.report.figures.nomogram import nomogram
 from radstudy.report.material import Material
@@ -79,6 +79,12 @@ def test_every_figure_of_a_study_fits(analysis):
     figures = compose(Material.of(analysis.checked, analysis.trained, analysis.evaluation, {})).figures
     assert len(figures) > 10
     assert {figure.key: faults for figure in figures if (faults := layout_faults(figure.draw))} == {}
+
+
+def test_confusion_matrices_of_many_cohorts_fit(analysis):
+    result = analysis.evaluation.summary.quoted
+    grid = {name: dict.fromkeys((*NAMES, "Training (apparent)", "Test"), result) for name in NAMES[:2]}
+    assert layout_faults(partial(performance.confusions, grid)) == []
 
 
 def test_the_check_of_the_layout_can_fail():

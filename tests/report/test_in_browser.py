@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
+from radstudy import load_model
 from radstudy.modelling.formula import Formula
 from radstudy.report.calculator import write_calculator
 from tests.report.models import combined, patients
@@ -70,12 +71,15 @@ def test_a_doubtful_entry_gives_no_probability_or_a_flag(visit, tmp_path):
     assert "Outside the training range" in page.inner_text("#input-0-flag")
 
 
-def test_a_runs_calculator_gives_the_runs_probability(visit, written, analysis):
+def test_calculator_run_and_predict_agree(visit, written, analysis, tmp_path):
     data, predictions = analysis.checked.require(), analysis.evaluation.predictions
     held_out = predictions[(predictions.model == "combined") & (predictions.cohort == "外部_test")].iloc[0]
     page = visit(written / "calculator.html")
     fill_in(page, analysis.trained["combined"].model, data.table.rows(np.array([data.ids.index(held_out.id)])))
     assert shown(page) == pytest.approx(held_out.probability, abs=1e-9)
+    analysis.files["combined"].write(tmp_path / "model.json")
+    predicted = load_model(tmp_path / "model.json").predict(analysis.checked.study.folder / "patients.csv")
+    assert shown(page) == pytest.approx(predicted.set_index("id").probability[held_out.id], abs=1e-9)
     assert all(text in page.inner_text("body") for text in (SCRIPT, MATHS, "For research only", "Synthetic cohort"))
 
 

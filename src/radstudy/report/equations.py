@@ -14,7 +14,7 @@ _CONSTANT_NAMES = {"scale": ("centre", "spread"), "replace": ("replace_below", "
 
 def equation(name: str, formula: Formula, terms: Sequence[Term]) -> str:
     """One line for each summand of these terms."""
-    lines = [f"{name} = {constant(formula.intercept)}"]
+    lines = [f"{name} = {constant(round(formula.intercept, 12))}"]
     for term in terms:
         for summand in term.summands:
             sign = "−" if summand.weight < 0 else "+"
@@ -27,7 +27,8 @@ def _expression(text: str, summand: Summand) -> str:
         constants = operation.constants
         if operation.kind == "scale":
             centre, spread = constants
-            text = f"({text} {'+' if centre < 0 else '−'} {_precise(abs(centre), spread)})"
+            if abs(centre) > 1e-12 * abs(spread):  # less is rounding noise
+                text = f"({text} {'+' if centre < 0 else '−'} {_precise(abs(centre), spread)})"
             text += "" if spread == 1 else f" / {constant(spread)}"
         elif operation.kind == "indicators":
             text = f"[{text} is {constants}]"

@@ -96,7 +96,7 @@ class _Writer:
         picture, holder = self.pictures[figure.key], self.file.add_paragraph()
         holder.alignment, holder.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
         shape = holder.add_run().add_picture(io.BytesIO(picture.png))
-        if (shrink := Inches(_TALLEST) / shape.height) < 1:
+        if (shrink := min(Inches(_TALLEST) / shape.height, Inches(WIDTH) / shape.width)) < 1:
             shape.width, shape.height = int(shape.width * shrink), int(shape.height * shrink)
         self.caption(figure)
         self.paragraph(figure.note, "Note")

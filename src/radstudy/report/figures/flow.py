@@ -16,7 +16,8 @@ _LINE = 0.145  # inches
 
 
 def flow_chart(flow: Flow, cohort_names: Sequence[str]) -> Figure:
-    middle, pitch = style.WIDTH / 2, min((style.WIDTH - 0.1) / len(flow.cohorts), 2.2)
+    width = max(style.WIDTH, 1.1 * len(flow.cohorts))
+    middle, pitch = width / 2, min((width - 0.1) / len(flow.cohorts), 2.2)
     excluded = _exclusions(flow)
     cohorts = [
         f"{wrap(name, pitch - 0.25)}\nn = {size.n:,}\n"
@@ -27,7 +28,7 @@ def flow_chart(flow: Flow, cohort_names: Sequence[str]) -> Figure:
     analysed = listed_end + _height(excluded) + 0.3
     fork = analysed + _height("") + 0.18
     last = max(map(_height, cohorts))
-    figure, sheet = style.canvas(fork + 0.25 + last + 0.05)
+    figure, sheet = style.canvas(fork + 0.25 + last + 0.05, width)
     _box(sheet, f"Patients listed: {flow.listed:,}", middle, 0.05, 2.2)
     _box(sheet, f"Patients analysed: {flow.analysed:,}", middle, analysed, 2.2)
     aside = width_of(excluded, SMALL) + 0.22

@@ -1,5 +1,6 @@
 """Figures of how well models did: ROC, calibration, decision curves, scores and confusion matrices."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ Grid = Mapping[str, Mapping[str, Result]]
 """By panel, then by series."""
 
 _CLASS_COLOURS = (style.SKY, style.VERMILION)
+MOST_BATCHES = 10
 _NO_BREAK = "\xa0"
 _MARKERS = "osD^vP"
 
@@ -116,15 +118,17 @@ def score_boxes(grid: Grid, classes: tuple[str, str]) -> Figure:
 
 
 def harmonisation(features: Sequence[Harmonisation]) -> Figure:
-    batches = len(features[0].before)
+    sizes = features[0].before
+    largest = sorted(sizes, key=lambda batch: -sizes[batch].n)[:MOST_BATCHES]
+    batches = [batch for batch in sizes if batch in largest]
     titles = [each.feature for each in features]
-    figure, panels = style.panels(titles, shape=0.13 * max(batches, 3), columns=min(len(titles), 2), legend=True)
+    figure, panels = style.panels(titles, shape=0.13 * max(len(batches), 3), columns=min(len(titles), 2), legend=True)
     for axes, each in zip(panels, features, strict=True):
-        for row, batch in enumerate(each.before):
+        for row, batch in enumerate(batches):
             _box(axes, each.before[batch], row - 0.18, 0.28, style.PALE)
             _box(axes, each.after[batch], row + 0.18, 0.28, style.SKY)
         tests = f"Standard deviations\nBefore: {p_is(each.p_before)}; after: {p_is(each.p_after)}"
-        _name_rows(axes, [wrap(batch, 0.9, SMALL, lines=2) for batch in each.before], tests)
+        _name_rows(axes, [wrap(batch, 0.9, SMALL, lines=2) for batch in batches], tests)
     handles = [Patch(facecolor=colour) for colour in (style.PALE, style.SKY)]
     figure.legend(handles, ["Before ComBat", "After ComBat"], loc=style.UNDER, ncols=2)
     return figure
@@ -149,24 +153,26 @@ def _name_rows(axes: Axes, names: Sequence[str], measure: str) -> None:
 
 
 def confusions(grid: Grid) -> Figure:
-    """A row of matrices for each entry of `grid`."""
+    """A row of matrices for each entry of `grid`. Past four cohorts, the rest go underneath."""
     cohorts = list(next(iter(grid.values())))
-    left = 1.05
-    pitch = min((style.WIDTH - left) / len(cohorts), 1.8)
-    cell, high = (pitch - 0.55) / 2, 0.36
-    headings = [wrap(name, pitch - 0.15, bold=True) for name in cohorts]
-    top = 0.45 + 0.14 * max(map(line_count, headings))
-    figure, sheet = style.canvas(top + len(grid) * (2 * high + 0.15), left + pitch * len(cohorts))
-    for column, heading in enumerate(headings):
-        x = left + column * pitch + 0.45
+    across = math.ceil(len(cohorts) / math.ceil(len(cohorts) / 4))
+    left, high = 1.05, 0.36
+    pitch = min((style.WIDTH - left) / across, 1.8)
+    cell = (pitch - 0.55) / 2
+    headings = [wrap(name, min(pitch - 0.1, 2 * cell + 0.25), bold=True) for name in cohorts]
+    above = 0.45 + 0.14 * max(map(line_count, headings))
+    band = above + len(grid) * (2 * high + 0.15)
+    figure, sheet = style.canvas(band * math.ceil(len(cohorts) / across), left + pitch * across)
+    for i, (cohort, heading) in enumerate(zip(cohorts, headings, strict=True)):
+        x, top = left + i % across * pitch + 0.45, i // across * band + above
         sheet.text(x + cell - 0.05, top - 0.36, heading, ha="center", va="bottom", weight="bold")
         for side, called in enumerate(("Called\ncase", "Called\ncontrol")):
             sheet.text(x + (side + 0.5) * cell, top - 0.03, called, ha="center", va="bottom", size=SMALL)
-    for row, (name, results) in enumerate(grid.items()):
-        y = top + row * (2 * high + 0.15)
-        sheet.text(0.05, y + high, wrap(name, left - 0.15, lines=4, bold=True), va="center", weight="bold")
-        for column, result in enumerate(results.values()):
-            _matrix(sheet, result, left + column * pitch + 0.45, y, cell, high)
+        for row, (name, results) in enumerate(grid.items()):
+            y = top + row * (2 * high + 0.15)
+            _matrix(sheet, results[cohort], x, y, cell, high)
+            if i % across == 0:
+                sheet.text(0.05, y + high, wrap(name, left - 0.15, lines=4, bold=True), va="center", weight="bold")
     return figure
 
 

@@ -90,11 +90,13 @@ def _scans(scans: Mapping[str, Scan]) -> str:
 
 def _other_predictors(material: Material) -> Iterator[Paragraph]:
     study, columns = material.study, material.checked.require().table.columns
-    for name in study.tables:
+    for name in material.checked.require().sources.tables:
         features = count(sum(column.source == name for column in columns), "feature")
         yield Paragraph((Strong(f"Table: {name}. "), f"{features}, extracted elsewhere, were read from a table."))
     if clinical := [column.name for column in columns if column.source == "clinical"]:
-        yield Paragraph((Strong("Clinical. "), f"The candidates were {series(clinical, 60)}."))
+        yield Paragraph(
+            (Strong("Clinical. "), f"The {'candidates' if material.trained else 'inputs'} were {series(clinical, 60)}.")
+        )
     if study.derived:
         formulas = "; ".join(f"{name} = {formula}" for name, formula in study.derived.items())
         yield Paragraph((Strong("Derived columns. "), f"{formulas}."))

@@ -9,7 +9,7 @@ import numpy as np
 from radstudy.modelling.evidence import Agreement, Importance, Note, PenaltyPath, Stability, StepCount, Tuning
 from radstudy.report.document import Bullets, Figure, Section, Table, section
 from radstudy.report.figures import fitting
-from radstudy.report.figures.performance import harmonisation
+from radstudy.report.figures.performance import MOST_BATCHES, harmonisation
 from radstudy.report.material import Material
 from radstudy.report.sections.frames import by, records
 from radstudy.report.wording import capital, constant, count, key, learner_name, score_name, series, significant
@@ -84,6 +84,8 @@ def _combat(material: Material) -> Figure | None:
     features = sorted(material.evaluation.harmonisation, key=lambda feature: feature.p_before)[:4]
     caption = "The model's features that differed most between scanners or sites, before and after ComBat."
     note = "Boxes are quartiles, and whiskers the 5th to 95th percentiles. Kruskal-Wallis tests compare the batches."
+    if features and len(features[0].before) > MOST_BATCHES:
+        note += f" The {MOST_BATCHES} largest of the {len(features[0].before)} are drawn."
     return Figure("combat", caption, partial(harmonisation, features), note) if features else None
 
 
@@ -113,14 +115,14 @@ def _paths(material: Material) -> Iterator[Figure]:
             f"({np.count_nonzero(path.coefficients[path.chosen]):,} of {count(len(path.features), 'feature')} kept)"
             for path in paths
         )
+        averaged = material.trained[model].chosen == "average"
+        marked = "with the least error, although the model averages over all" if averaged else "that was chosen"
         yield Figure(
             key("penalty", model),
-            f"Choice of the penalty λ for the {model} model.",
+            f"Cross-validation of the penalty λ for the {model} model.",
             partial(fitting.penalty_paths, paths),
-            f"Dashed lines mark the λ that cross-validation chose: {series(chosen)}. Bands are ± 1 standard error. "
-            f"Blue paths are features kept at that λ; at most {fitting.MOST_PATHS} paths are drawn."
-            + " The model itself is an average of these fits."
-            * (material.trained[model].chosen == "average"),
+            f"Dashed lines mark the λ {marked}: {series(chosen)}. Bands are ± 1 standard error. "
+            f"Blue paths are features kept at that λ; at most {fitting.MOST_PATHS} paths are drawn.",
         )
 
 

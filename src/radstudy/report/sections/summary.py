@@ -1,5 +1,6 @@
 """The first screen: what to quote, what radiomics adds, and what should worry the reader."""
 
+import math
 import re
 
 from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME, AddedValue
@@ -40,6 +41,8 @@ def summary(material: Material) -> Section:
 def _headline(material: Material) -> Text:
     found = material.evaluation.summary
     quoted = found.quoted
+    if math.isnan(quoted.auc.value):
+        return (Strong(f"There is no AUC {material.where(quoted.cohort)}. "), quoted.note)
     lead = "Apparent figure only" if quoted.cohort == TRAINING else "The figure to quote"
     return (
         Strong(f"{lead}: AUC {with_ci(quoted.auc)}. "),
