@@ -130,6 +130,12 @@ def test_combat_names_a_one_patient_site_and_survives_the_fold_that_lacks_it():
         assert_array_equal(fitted.apply(training.table).values[0], training.table.values[0])
 
 
+def test_combat_still_adjusts_the_other_sites_when_a_bootstrap_copies_a_one_patient_site():
+    training = training_of(Y, np.where(ROW == 0, "Mobile", SITE), **SHIFTED)
+    once, twice = Combat().fit(training), Combat().fit(training.rows(np.append(0, ROW)))
+    assert once.transforms and twice.transforms == once.transforms
+
+
 def test_combat_adjusts_one_new_patient_as_in_a_batch():
     training = training_of(Y, SITE, **SHIFTED)
     fitted = Combat().fit(training.rows(ROW[1:]))

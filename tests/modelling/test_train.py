@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.metrics import log_loss
 
 from radstudy.base.errors import InputError
 from radstudy.base.settings import parse
 from radstudy.modelling import train as training_module
 from radstudy.modelling.evidence import Note
 from radstudy.modelling.fit import fit
+from radstudy.modelling.model import Model
 from radstudy.modelling.plan import Plan
 from radstudy.modelling.table import CLINICAL, Column, Table, Training, deal, draw
 from radstudy.modelling.train import Trainer, train, usable
@@ -144,3 +146,32 @@ def test_splits_are_stratified_and_keep_groups_whole(seed):
     assert np.array_equal(folds[::2], folds[1::2]) and np.array_equal(drawn[::2], drawn[1::2])
     assert np.bincount(folds, outcome).tolist() == [8] * 5
     assert np.bincount(outcome[drawn]).tolist() == [24, 12]
+
+
+@pytest.mark.parametrize("n", range(91, 101))
+def test_a_lasso_that_keeps_nothing_in_any_fold_hands_on_exact_zeros(n):
+    """A signature found only on all patients would otherwise be weighed against rounding error."""
+    training = cohort(signal=0, n=n, p=2)
+    training = Training.of(training.table, np.arange(n) % 5 < 2)
+    trained = train(training, plans(steps=[{"use": "univariate", "p": 1e-9}], learner="lasso"))
+    assert not trained["radiomic"].best.cross_fitted.any()
+
+
+@pytest.mark.parametrize(
+    ("learner", "signal"),
+    [
+        ({"use": "adaboost", "rounds": 20}, 3.0),
+        ({"use": "neural_network", "units": 30}, 0.5),
+        ({"use": "random_forest", "trees": 10}, 0.0),
+    ],
+    ids=["too timid", "too sure", "noise"],
+)
+def test_networks_and_trees_are_recalibrated_on_their_out_of_fold_scores(learner, signal):
+    training, new = cohort(signal, n=150), cohort(signal, n=3000, seed=1)
+    trained = train(training, {"radiomic": plans(learner=learner)["radiomic"]})["radiomic"]
+    model = Model.model_validate_json(trained.model.model_dump_json())
+    own, scores = model.scorer.own_score(model.transformed(model.input_table(new.table))), model.score(new.table)
+    assert roc.auc(scores, new.outcome) == pytest.approx(roc.auc(own, new.outcome), abs=1e-4)
+    assert log_loss(new.outcome, expit(scores)) < log_loss(new.outcome, expit(own)) - 0.01
+    assert model.centred_score(training.table).mean() == pytest.approx(0)
+    assert expit(trained.best.out_of_fold).mean() == pytest.approx(0.5, abs=0.01)

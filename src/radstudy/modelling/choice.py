@@ -8,12 +8,13 @@ from scipy.special import expit
 
 from radstudy.modelling.evidence import Note
 from radstudy.modelling.fit import Fit, labelled
+from radstudy.modelling.learners.platt import Recalibrated, platt_line
+from radstudy.modelling.learners.tuning import mean_auc
 from radstudy.modelling.plan import Cutoff, Plan
-from radstudy.modelling.table import Floats, Rows, Training
+from radstudy.modelling.table import Rows, Training
 from radstudy.modelling.trained import Candidate, Trained
 from radstudy.stats import roc
-
-SIGNIFICANT = 0.05
+from radstudy.stats.estimate import SIGNIFICANT
 
 
 def choose_learner(
@@ -26,9 +27,9 @@ def choose_learner(
         scores, centres = np.empty(len(training)), np.empty(len(training))
         for rows, fit in zip(unseen, fold_fits, strict=True):
             scores[rows], centres[rows] = fit.models[label].score(training.table.rows(rows)), fit.models[label].centre
-        auc = _mean_auc(scores, training, unseen)
+        auc = float(mean_auc(scores, training.outcome, folds))
         candidate = Candidate(model, scores, scores - centres, auc, whole.learner_evidence.get(label, ()))
-        candidates[label] = _finished(candidate, name, plan.cutoff, training)
+        candidates[label] = _finished(_recalibrated(candidate, training), name, plan.cutoff, training)
     learners = labelled(plan.learner)
     allowed = [label for label, learner in learners.items() if plan.allow_patient_rows or not learner.keeps_patients]
     chosen = max(allowed, key=lambda label: candidates[label].auc)
@@ -65,10 +66,19 @@ def choose_model(name: str, plan: Plan, trained: Mapping[str, Trained], training
     )
 
 
-def _mean_auc(scores: Floats, training: Training, unseen: Sequence[Rows]) -> float:
-    outcome = training.outcome
-    aucs = [roc.auc(scores[rows], outcome[rows]) for rows in unseen if np.ptp(outcome[rows])]
-    return float(np.mean(aucs)) if aucs else 0.5
+def _recalibrated(candidate: Candidate, training: Training) -> Candidate:
+    """The folds that judge a learner also calibrate it, so this costs no further fit."""
+    model = candidate.model
+    if not (isinstance(model.scorer, Recalibrated) and model.inputs):
+        return candidate
+    slope, shift = platt_line(candidate.out_of_fold, training.outcome)
+    scorer = model.scorer.model_copy(update={"slope": slope, "shift": shift})
+    return replace(
+        candidate,
+        model=model.model_copy(update={"scorer": scorer, "centre": shift + slope * model.centre}),
+        out_of_fold=shift + slope * candidate.out_of_fold,
+        cross_fitted=slope * candidate.cross_fitted,
+    )
 
 
 def _finished(candidate: Candidate, name: str, cutoff: Cutoff, training: Training) -> Candidate:

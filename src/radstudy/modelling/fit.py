@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import logit
 
-from radstudy.modelling.columns import varies
+from radstudy.modelling.columns import extremes, varies
 from radstudy.modelling.evidence import Evidence, Note, StepCount
 from radstudy.modelling.learners.learner import Learned, Learner, Linear, Scorer
 from radstudy.modelling.model import Input, Model
@@ -135,10 +135,15 @@ def _assemble(learner: str, scorer: Scorer, prepared: _Prepared, raw: Table) -> 
         learner=learner,
         inputs=_inputs(raw.select(name for name in raw.names if name in needed)),
         transforms=tuple(transforms),
-        scorer=scorer,  # type: ignore[arg-type]
-        centre=float(scorer.score(prepared.training.table).mean()),
+        scorer=scorer,
+        centre=_centre(scorer.score(prepared.training.table)),
         prevalence=_prevalence(prepared.training),
     )
+
+
+def _centre(scores: Floats) -> float:
+    """The mean, but exact for equal scores: a model built on their rounding error would weigh it by 1e16."""
+    return float(scores[0] + (scores - scores[0]).mean())
 
 
 def _inputs(table: Table) -> tuple[Input, ...]:
@@ -153,6 +158,6 @@ def _inputs(table: Table) -> tuple[Input, ...]:
 
 def _rounded_range(values: Floats) -> tuple[Floats, Floats]:
     """Each column's range, rounded outward to two digits of its width so as not to give away a patient's value."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = extremes(values)
     unit = 10.0 ** (np.floor(np.log10(high - low)) - 1)
     return np.floor((low / unit).round(6)) * unit, np.ceil((high / unit).round(6)) * unit

@@ -117,13 +117,14 @@ def deal(outcome: NDArray[np.int64], groups: NDArray[np.int64], count: int, rand
 
 
 def draw(
-    outcome: NDArray[np.int64], groups: NDArray[np.int64], fraction: float, random: np.random.Generator
+    outcome: NDArray[np.int64], groups: NDArray[np.int64], fraction: float, random: np.random.Generator, fewest: int = 0
 ) -> NDArray[np.bool_]:
-    """Mark about `fraction` of each class at random, with groups kept whole."""
+    """Mark about `fraction` of each class at random, with groups kept whole and the `fewest` of them on either side."""
     group, share = _case_shares(outcome, groups)
     drawn = np.zeros(len(share), dtype=bool)
     for members in (np.flatnonzero(share < 0.5), np.flatnonzero(share >= 0.5)):
-        drawn[random.permutation(members)[: round(fraction * len(members))]] = True
+        count = min(max(round(fraction * len(members)), fewest), len(members) - fewest)
+        drawn[random.permutation(members)[:count]] = True
     return drawn[group]
 
 

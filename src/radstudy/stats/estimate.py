@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 Floats = NDArray[np.float64]
 
+SIGNIFICANT = 0.05
 Z95 = float(ndtri(0.975))
 
 

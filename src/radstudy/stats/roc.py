@@ -98,7 +98,7 @@ def curve(scores: ArrayLike, outcome: ArrayLike) -> Curve:
 def cutoff(
     probabilities: ArrayLike,
     outcome: ArrayLike,
-    rule: Literal["youden", "specificity", "sensitivity", "given"] = "youden",
+    rule: Literal["youden", "specificity", "sensitivity"] = "youden",
     value: float | None = None,
 ) -> float:
     """The probability from which a patient is called a case.
@@ -111,8 +111,6 @@ def cutoff(
         value = 0.0
     if value is None:
         raise ValueError(f"the cut-off rule '{rule}' needs a value")
-    if rule == "given":
-        return value
     thresholds, sensitivity, specificity = curve(probabilities, outcome)
     youden = np.round(sensitivity + specificity, 12)  # so that equal fractions tie
     reached, aim = {

@@ -15,7 +15,7 @@ from radstudy.modelling.table import Training
 
 
 class AdaBoost(Learner):
-    """As in scikit-learn, the log-odds are twice the weighted mean of the trees' votes of -1 or 1."""
+    """As in scikit-learn, the score is twice the weighted mean of the trees' votes of -1 or 1."""
 
     use: Literal["adaboost"] = "adaboost"
     rounds: int = Field(50, ge=1, le=10_000)
@@ -48,5 +48,5 @@ class AdaBoost(Learner):
     def describe(self) -> str:
         return (
             f"AdaBoost (at most {self.rounds} trees of depth at most {self.depth}, "
-            f"learning rate {self.learning_rate:g})"
+            f"learning rate {self.learning_rate:g}; probabilities by Platt scaling)"
         )

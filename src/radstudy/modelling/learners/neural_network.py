@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from radstudy.base import seeds
 from radstudy.modelling.evidence import Importance
 from radstudy.modelling.learners.learner import Learned, Learner
+from radstudy.modelling.learners.platt import Recalibrated
 from radstudy.modelling.learners.standardised import Standardised, dot_products, standardise
 from radstudy.modelling.table import Floats, Table, Training
 
 
-class Network(Standardised):
+class Network(Standardised, Recalibrated):
     """intercept + the sum over units of output * max(0, bias + weights . z)."""
 
     kind: Literal["network"] = "network"
@@ -27,7 +28,7 @@ class Network(Standardised):
         self.check_rows("hidden units", self.weights, self.biases, self.outputs)
         return self
 
-    def score(self, table: Table) -> Floats:
+    def own_score(self, table: Table) -> Floats:
         hidden = np.maximum(dot_products(self.standard_scores(table), np.array(self.weights)) + self.biases, 0)
         return self.intercept + (hidden * self.outputs).sum(axis=1)
 
@@ -62,5 +63,5 @@ class NeuralNetwork(Learner):
     def describe(self) -> str:
         return (
             f"a neural network (one hidden layer of {self.units} ReLU units, Adam, penalty {self.penalty:g}, "
-            f"at most {self.iterations} iterations)"
+            f"at most {self.iterations} iterations; probabilities by Platt scaling)"
         )

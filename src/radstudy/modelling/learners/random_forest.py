@@ -25,4 +25,4 @@ class RandomForest(Learner):
         return from_ensemble(forest, scale, "share", [case_shares(tree) for tree in forest.estimators_])
 
     def describe(self) -> str:
-        return f"a random forest ({self.trees} trees of depth at most {self.depth})"
+        return f"a random forest ({self.trees} trees of depth at most {self.depth}; probabilities by Platt scaling)"

@@ -5,17 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
-from scipy.special import logit
 
 from radstudy.modelling.evidence import Evidence, Note, Tuning
 from radstudy.modelling.learners.kernels import Kernel, KernelName, typical_sigma
 from radstudy.modelling.learners.learner import Learned, Learner
+from radstudy.modelling.learners.platt import platt_line
 from radstudy.modelling.learners.standardised import Standardised, standardise
 from radstudy.modelling.learners.tuning import MEASURE_NAMES, Measure, judge, tuning_folds
 from radstudy.modelling.table import Floats, Rows, Table, Training
-
-SLOPE_VARIANCE = 4.0  # a weak prior: the margin is 1, and a slope of 1 to 3 is usual
-LEAST_SLOPE = 0.01
 
 
 class SupportVectors(Standardised):
@@ -62,7 +59,7 @@ class Svm(Learner):
             decisions = np.vstack([self._out_of_fold(kernel.between(z, z), training, folds) for kernel in kernels])
             values = judge(decisions, training, folds, self.measure)
             best = int(np.argmax(values))
-            slope, shift = _calibrate(decisions[best], training.outcome)
+            slope, shift = platt_line(decisions[best], training.outcome)
             evidence = (Tuning(self.use, "kernel", self._labels(), MEASURE_NAMES[self.measure], values, best),)
         kernel, cost = kernels[best // len(self.costs)], self.costs[best % len(self.costs)]
         machine = _machine(kernel.between(z, z), training.outcome, cost)
@@ -108,13 +105,3 @@ def _machine(gram: Floats, outcome: NDArray[np.int64], cost: float) -> Any:
 
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):  # checks outlast so small a fit
         return SVC(C=cost, kernel="precomputed", random_state=0).fit(gram, outcome)
-
-
-def _calibrate(decisions: Floats, outcome: NDArray[np.int64]) -> tuple[float, float]:
-    """The slope and shift from out-of-fold decision values to log-odds. They never reverse the machine's ranking."""
-    from sklearn.linear_model import LogisticRegression
-
-    line = LogisticRegression(C=SLOPE_VARIANCE, solver="newton-cholesky").fit(decisions[:, None], outcome)
-    if line.coef_.item() > LEAST_SLOPE:
-        return line.coef_.item(), line.intercept_.item()
-    return LEAST_SLOPE, float(logit(outcome.mean()) - LEAST_SLOPE * decisions.mean())

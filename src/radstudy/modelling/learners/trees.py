@@ -9,7 +9,8 @@ from scipy.special import logit
 
 from radstudy.base.settings import Record
 from radstudy.modelling.evidence import Importance
-from radstudy.modelling.learners.learner import Learned, Scorer
+from radstudy.modelling.learners.learner import Learned
+from radstudy.modelling.learners.platt import Recalibrated
 from radstudy.modelling.table import Floats, Table
 from radstudy.modelling.transforms import Scale
 
@@ -44,7 +45,7 @@ class Tree(Record):
         return np.array(self.value)[nodes]
 
 
-class Trees(Scorer):
+class Trees(Recalibrated):
     """The mean of the trees' values, which are log-odds or shares of cases."""
 
     kind: Literal["trees"] = "trees"
@@ -64,7 +65,7 @@ class Trees(Scorer):
     def features(self) -> tuple[str, ...]:
         return self.columns
 
-    def score(self, table: Table) -> Floats:
+    def own_score(self, table: Table) -> Floats:
         x = table.select(self.columns).values
         total = sum((tree.values(x) for tree in self.trees), np.zeros(len(x)))
         if self.leaves == "share":

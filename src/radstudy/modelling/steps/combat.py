@@ -30,7 +30,9 @@ class Combat(Step):
 
     def fit(self, training: Training) -> Fitted:
         table, batches = measurements(training.table), _batches(training)
-        members = {batch: rows for batch in batches if len(rows := np.flatnonzero(table.batch == batch)) > 1}
+        everyone = {batch: np.flatnonzero(table.batch == batch) for batch in batches}
+        # Not a count of rows: a bootstrap sample can hold a batch's only patient twice.
+        members = {batch: rows for batch, rows in everyone.items() if len(rows) and varies(table.values[rows]).any()}
         notes = []
         if small := [batch for batch in batches if batch not in members]:
             notes.append(f"ComBat left {listing(small)} unadjusted: a batch needs at least two training patients.")
