@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME
-from tests.evaluation.studies import synthetic_study
+from radstudy.modelling.plan import Plan
+from radstudy.modelling.train import train
+from tests.evaluation.studies import only, synthetic_study
 
 
 def answers(items):
@@ -96,3 +98,24 @@ def test_features_from_elsewhere_leave_their_extraction_open():
     study = synthetic_study()
     found = study.evaluate(patients=replace(study.patients, images=()))
     assert {answers(found.checklists.metrics)[number] for number in ("11", "12", "13", "23")} == {"open"}
+
+
+def test_a_combined_model_without_radiomics_cannot_show_that_radiomics_adds():
+    study = synthetic_study("none")
+    training = study.development.training
+    no_signature = Plan(inputs=["ct"], steps=[{"use": "univariate", "p": 1e-30}], learner="logistic")
+    plans = {
+        "radiomic": no_signature,
+        "clinical": no_signature.model_copy(update={"inputs": ("clinical",)}),
+        "combined": study.development.plans["combined"],
+    }
+    found = study.evaluate(development=replace(study.development, plans=plans, trained=train(training, plans)))
+    assert only(found.paired, cohort="external", first="combined", second="clinical").p < 0.05
+    assert "combined" not in [x.model for x in found.summary.added_value]
+
+
+def test_a_clinical_study_is_not_marked_down_for_how_it_treats_features():
+    study = synthetic_study("none")
+    plans, trained = ({"clinical": each["clinical"]} for each in (study.development.plans, study.development.trained))
+    found = study.evaluate(development=replace(study.development, plans=plans, trained=trained))
+    assert {answers(found.checklists.metrics)[number] for number in ("11", "14", "15", "23")} == {"not applicable"}

@@ -114,6 +114,7 @@ def test_one_split_gives_the_papers_train_and_test_columns():
         assert_allclose(found.learners["radiomic", "lda", cohort].auc, roc.auc_interval(scores[rows], outcome[rows]))
         sides.append((*roc.auc_and_variance(scores[rows], outcome[rows]), len(rows)))
     assert only(found.between_cohorts, learner="lda", first=SPLIT_TRAINING).p == pytest.approx(roc.unpaired_p(*sides))
+    assert "widened" not in " ".join(found.methods)
     assert SPLIT_TRAINING not in {*found.performance.cohort, *found.predictions.cohort}
 
 
@@ -235,6 +236,13 @@ def test_a_saved_model_gives_the_same_figures_with_no_training(study, found):
     assert saved.cohorts == ("new",)
     assert saved.odds_ratios.empty and list(saved.odds_ratios) == list(found.odds_ratios)
     assert {item.number: item.answer for item in saved.checklists.metrics}["27"] == "open"
+
+
+def test_a_run_cannot_know_that_a_saved_model_never_met_these_patients(study):
+    cohort = replace(study.development.cohort, name="new")
+    saved = evaluate_saved({"combined": study.development.trained["combined"].model}, [cohort], study.patients)
+    assert "only if none of these patients trained the model" in saved.summary.why
+    assert {item.number: item.answer for item in saved.checklists.metrics}["18"] == "open"
 
 
 def test_only_the_predictions_name_a_patient(found):

@@ -121,7 +121,9 @@ def test_hosmer_lemeshow():
     found = calibration.calibration(GIVEN["risks"]["smooth"], Y, apparent=True)
     assert found.hosmer_lemeshow == pytest.approx(R["calibration"]["smooth"]["hosmer_lemeshow"])
     assert found.hosmer_lemeshow_df == 8
-    assert calibration.calibration(GIVEN["risks"]["smooth"], Y).hosmer_lemeshow_df == 10
+    held_out = calibration.calibration(GIVEN["risks"]["smooth"], Y)
+    assert held_out.hosmer_lemeshow_df == 10
+    assert held_out.hosmer_lemeshow_p > held_out.hosmer_lemeshow_p_as_fitted == found.hosmer_lemeshow_p
 
 
 def test_effect_size_and_power():

@@ -45,8 +45,9 @@ def baseline_frame(cohorts: Sequence[HeldOut], patients: Patients, normality: No
 
 def _variables(cohorts: Sequence[HeldOut], patients: Patients) -> dict[Column, Floats]:
     """Each variable's values, cohort after cohort."""
-    clinical = [column for column in cohorts[0].table.columns if column.source == CLINICAL]
-    variables = {column: np.concatenate([cohort.table[column.name] for cohort in cohorts]) for column in clinical}
+    tables = [x.table if patients.clinical is None else patients.clinical.rows(x.rows) for x in cohorts]
+    clinical = [column for column in tables[0].columns if column.source == CLINICAL]
+    variables = {column: np.concatenate([table[column.name] for table in tables]) for column in clinical}
     rows = np.concatenate([cohort.rows for cohort in cohorts])
     for name, labels in patients.strata.items():
         if name not in (column.name for column in clinical):

@@ -19,7 +19,7 @@ from radstudy.modelling.model import Model
 
 def evaluate(development: Development, held_out: Sequence[HeldOut], patients: Patients) -> Evaluation:
     """A whole study: the training cohort, its resamples and the hold-outs."""
-    samples = score_study(development, held_out, _groups(patients))
+    samples = score_study(development, held_out, _groups(patients), patients.sizes)
     return _conclude(_measure(samples, [development.cohort, *held_out], patients, development), patients, development)
 
 
@@ -86,5 +86,5 @@ def _conclude(findings: Findings, patients: Patients, development: Development |
         **vars(findings),
         summary=summarise(findings, patients, development),
         checklists=fill_checklists(findings, patients, development),
-        methods=tuple(describe_statistics(findings, patients, development)),
+        methods=describe_statistics(findings, patients, development),
     )

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from radstudy.evaluation.holdout import HeldOut
 from radstudy.evaluation.resample import Resample
 from radstudy.evaluation.results import TRAINING
+from radstudy.evaluation.volume import counted_sizes
 from radstudy.modelling.plan import Plan
-from radstudy.modelling.table import Floats, Rows, Training
+from radstudy.modelling.table import CLINICAL, Floats, Rows, Table, Training
 from radstudy.modelling.trained import Trained
 from radstudy.stats.normality import NormalityTest
 from radstudy.study.checked import Checked, Labels, ReaderPair
@@ -40,6 +41,10 @@ class Patients:
     holdout_kinds: Mapping[str, HoldoutKind] = field(default_factory=dict)
     images: tuple[str, ...] = ()
     """The [images] blocks: those whose features were extracted here."""
+    sizes: Floats | None = None
+    """Of the lesions, for a study with no shape feature."""
+    clinical: Table | None = None
+    """The clinical columns as given. A hold-out's own table has a gap for any level that training lacks."""
 
     @classmethod
     def of(cls, checked: Checked) -> Self:
@@ -48,9 +53,19 @@ class Patients:
             name: "random" if rule.fraction else "column" if rule.values else "temporal"
             for name, rule in checked.study.holdout.items()
         }
-        exclusions = Counter(exclusion.reason for exclusion in checked.exclusions)
-        known = data.centre, data.subgroups, data.readers, data.agreement
-        return cls(data.ids, data.groups, *known, exclusions, kinds, tuple(checked.study.images))
+        return cls(
+            ids=data.ids,
+            groups=data.groups,
+            centre=data.centre,
+            subgroups=data.subgroups,
+            readers=data.readers,
+            agreement=data.agreement,
+            exclusions=Counter(exclusion.reason for exclusion in checked.exclusions),
+            holdout_kinds=kinds,
+            images=tuple(checked.study.images),
+            sizes=counted_sizes(data),
+            clinical=data.table.from_sources([CLINICAL]),
+        )
 
     @property
     def strata(self) -> dict[str, Labels]:

@@ -25,7 +25,13 @@ def describe_validation(development: Development) -> str:
     return f"For internal validation, the whole of training, with every selection and choice, was repeated {how}."
 
 
-def describe_statistics(findings: Findings, patients: Patients, development: Development | None) -> Iterator[str]:
+def describe_statistics(findings: Findings, patients: Patients, development: Development | None) -> tuple[str, ...]:
+    """A paragraph each on the design, the measures of performance, and the rest."""
+    parts = _describe_design(findings, development), _describe_measures(findings, patients), _describe_extras(findings)
+    return tuple(filter(None, map(" ".join, parts)))
+
+
+def _describe_design(findings: Findings, development: Development | None) -> Iterator[str]:
     if (findings.baseline.by == "outcome").any():
         normality = NORMALITY_NAMES[development.normality if development else "shapiro"]
         yield (
@@ -37,14 +43,11 @@ def describe_statistics(findings: Findings, patients: Patients, development: Dev
         )
     if development:
         yield describe_validation(development)
-    if development and development.resamples:
+    if development and len(development.resamples) > 1:
         yield (
             "Intervals from resamples count each patient once, however many times they were tested, and were widened "
             "for the overlap between the training parts."
         )
-    yield from _describe_measures(findings, patients)
-    yield from _describe_extras(findings)
-    yield "Intervals are at 95%. Tests are two-sided at 0.05, with no correction for multiple comparisons."
 
 
 def _describe_measures(findings: Findings, patients: Patients) -> Iterator[str]:
@@ -74,7 +77,8 @@ def _describe_extras(findings: Findings) -> Iterator[str]:
     if len(findings.odds_ratios):
         yield (
             "Odds ratios are from the training cohort, with gaps filled and with Wald intervals; under separation they "
-            "are Firth's, with profile-likelihood intervals."
+            "are Firth's, with profile-likelihood intervals. Their intervals and p-values make no allowance for the "
+            "selection of variables."
         )
     if len(findings.readers):
         yield "The models were compared with the readers' diagnoses by McNemar's exact test."
@@ -86,3 +90,4 @@ def _describe_extras(findings: Findings) -> Iterator[str]:
         yield "Agreement between readings of a category is Cohen's unweighted kappa."
     if len(findings.sample_size):
         yield "The size of the training cohort was compared afterwards with the minimum by Riley's criteria."
+    yield "Intervals are at 95%. Tests are two-sided at 0.05, with no correction for multiple comparisons."

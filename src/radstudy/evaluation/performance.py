@@ -23,7 +23,14 @@ THRESHOLDS = np.arange(1, 100) / 100
 
 _MEASURES = ("auc", "sensitivity", "specificity", "accuracy", "error_rate", "ppv", "npv", "f1", "kappa", "brier")
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "calibration_in_the_large")
-_OF_CURVE = ("e_avg", "e_max", "hosmer_lemeshow", "hosmer_lemeshow_df", "hosmer_lemeshow_p")
+_OF_CURVE = (
+    "e_avg",
+    "e_max",
+    "hosmer_lemeshow",
+    "hosmer_lemeshow_df",
+    "hosmer_lemeshow_p",
+    "hosmer_lemeshow_p_as_fitted",
+)
 _MEAN_CURVE = np.linspace(0, 1, 201)
 
 

@@ -130,7 +130,7 @@ class Findings:
 
     performance: pd.DataFrame
     """model, cohort, n, events; each measure with its _low and _high; cutoff, tp, fn, tn, fp, permutation_p, power,
-    e_avg, e_max, hosmer_lemeshow, hosmer_lemeshow_df, hosmer_lemeshow_p, note."""
+    e_avg, e_max, hosmer_lemeshow, hosmer_lemeshow_df, hosmer_lemeshow_p, hosmer_lemeshow_p_as_fitted, note."""
     learner_performance: pd.DataFrame
     """The same after model, learner, chosen; without calibration."""
     predictions: pd.DataFrame
@@ -169,4 +169,4 @@ class Findings:
 class Evaluation(Findings):
     summary: Summary
     checklists: Checklists
-    methods: tuple[str, ...]  # sentences on the statistics that were used
+    methods: tuple[str, ...]  # paragraphs on the statistics that were used

@@ -1,6 +1,6 @@
 """Gathers each cohort's scores into a `Sample`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,28 +11,25 @@ from radstudy.evaluation.inputs import Development, Method
 from radstudy.evaluation.resample import Resample
 from radstudy.evaluation.results import RESAMPLED, SPLIT_TRAINING, VOLUME
 from radstudy.evaluation.sample import Key, Sample
+from radstudy.evaluation.volume import Volume, direction, volume_score
 from radstudy.modelling.model import Model
-from radstudy.modelling.table import CLINICAL, Floats, Rows, Table, Training
-from radstudy.stats import roc
-
-_SIZES = ("shape_MeshVolume", "shape_VoxelVolume", "shape2D_MeshSurface", "shape2D_PixelSurface")
-
-Volume = Callable[[Table], Floats]
-"""Lesion size as a score."""
+from radstudy.modelling.table import Floats, Rows
 
 
 def score_cohort(cohort: HeldOut, models: Mapping[Key, Model], groups: NDArray, volume: Volume | None = None) -> Sample:
     scores = {key: model.score(cohort.table) for key, model in models.items()}
     if volume:
-        scores[Key(VOLUME)] = volume(cohort.table)
+        scores[Key(VOLUME)] = volume(cohort)
     cutoffs = {key: np.array([model.cutoff]) for key, model in models.items()}
     part = np.zeros(len(cohort.rows), dtype=np.intp)
     return Sample(cohort.name, cohort.rows, part, cohort.outcome, groups[cohort.rows], scores, cutoffs)
 
 
-def score_study(development: Development, held_out: Sequence[HeldOut], groups: NDArray) -> dict[str, Sample]:
+def score_study(
+    development: Development, held_out: Sequence[HeldOut], groups: NDArray, sizes: Floats | None
+) -> dict[str, Sample]:
     """The training cohort, its resamples and the hold-outs, by name."""
-    models, volume = _final_models(development), _volume(development.training)
+    models, volume = _final_models(development), volume_score(development.cohort, sizes)
     training = score_cohort(development.cohort, models, groups, volume)
     samples = [training]
     if resamples := development.resamples:
@@ -76,22 +73,6 @@ def _gather(name: str, training: Sample, resamples: Sequence[Resample], parts: S
     at = np.concatenate(parts)
     part = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
     if (sizes := training.scores.get(Key(VOLUME))) is not None:
-        signs = np.array([_direction(sizes[x.seen], training.outcome[x.seen]) for x in resamples])
+        signs = np.array([direction(sizes[x.seen], training.outcome[x.seen]) for x in resamples])
         scores[Key(VOLUME)] = sizes[at] * signs[part]
     return Sample(name, training.rows[at], part, training.outcome[at], training.groups[at], scores, cutoffs)
-
-
-def _volume(training: Training) -> Volume | None:
-    """From the first block that has a size. Training patients alone decide whether large or small means a case."""
-    table = training.table
-    features = [column.name for column in table.columns if column.source != CLINICAL]
-    sizes = (name for size in _SIZES for name in features if name.endswith(size))
-    column = next((name for name in sizes if not np.isnan(table[name]).all()), None)
-    if column is None:
-        return None
-    sign, median = _direction(table[column], training.outcome), np.nanmedian(table[column])
-    return lambda patients: sign * np.nan_to_num(patients[column], nan=median)
-
-
-def _direction(sizes: Floats, outcome: NDArray) -> float:
-    return -1.0 if roc.auc(sizes, outcome) < 0.5 else 1.0

@@ -8,12 +8,13 @@ import numpy as np
 from radstudy.base.errors import listing
 from radstudy.evaluation.inputs import Development, Patients
 from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME, AddedValue, Findings, Result, Summary
+from radstudy.modelling.model import Model
+from radstudy.modelling.table import CLINICAL
 from radstudy.stats.counts import cross_table, suitable_count_test
-from radstudy.stats.estimate import Difference
+from radstudy.stats.estimate import SIGNIFICANT, Difference
 
 FEWEST_TO_QUOTE = 10  # patients of the rarer class
 FEWEST_FOR_PRECISION = 100  # the usual advice for an external validation
-SIGNIFICANT = 0.05
 SUSPICIOUS_AUC = 0.99
 LARGE_OPTIMISM = 0.1
 POOR_ICC = 0.75
@@ -29,7 +30,8 @@ def summarise(findings: Findings, patients: Patients, development: Development |
     worries = [*_about_the_figure(quoted, findings), *_about_the_cohorts(quoted, findings)]
     if development:
         worries = [*_about_the_signature(development), *worries, *_about_the_design(findings, patients, development)]
-    return Summary(quoted, why, tuple(_added_value(findings, cohort)), (*worries, *_about_the_data(findings, model)))
+    added = tuple(x for x in _added_value(findings, cohort) if _tests_radiomics(x, development))
+    return Summary(quoted, why, added, (*worries, *_about_the_data(findings, model)))
 
 
 def _cohort_to_quote(findings: Findings, patients: Patients) -> tuple[str, str]:
@@ -44,6 +46,11 @@ def _cohort_to_quote(findings: Findings, patients: Patients) -> tuple[str, str]:
     best = max(
         large or rarer, key=lambda name: (rarer[name] > 0, patients.holdout_kinds.get(name) != "random", rarer[name])
     )
+    if TRAINING not in findings.cohorts:
+        return (
+            best,
+            "This run fitted nothing. The figure is a fair test only if none of these patients trained the model.",
+        )
     why = "These patients had no part in fitting the model."
     if len(rarer) > 1:
         why += " This hold-out was chosen for its design and size, not its result; report the others too."
@@ -57,6 +64,21 @@ def _added_value(findings: Findings, cohort: str) -> Iterator[AddedValue]:
     for model, baseline in _QUESTIONS:
         if (model, baseline) in pairs:
             yield pairs[model, baseline]
+
+
+def _tests_radiomics(added: AddedValue, development: Development | None) -> bool:
+    """A combined model with no radiomic input can still differ from the clinical one, by its steps or its learner."""
+    if added.model != "combined" or added.verdict == "unclear" or development is None:
+        return True
+    return _uses_radiomics(development.trained["combined"].model)
+
+
+def _uses_radiomics(model: Model) -> bool:
+    return any(entry.source != CLINICAL for entry in model.columns)
+
+
+def _in(cohort: str) -> str:
+    return "in resampling" if cohort == RESAMPLED else f"in the cohort '{cohort}'"
 
 
 def _both_ways(findings: Findings, cohort: str) -> dict[tuple[str, str], AddedValue]:
@@ -79,12 +101,12 @@ def _about_the_signature(development: Development) -> Iterator[str]:
             yield f"The model '{name}' has no signature: it kept no predictor, and gives everyone the same probability."
     fitted = {name for name, model in models.items() if model.inputs}
     offered = {"radiomic", "combined"} <= fitted and "radiomic" in development.plans["combined"].inputs
-    if offered and "radiomic" not in (entry.name for entry in models["combined"].inputs):
+    if offered and not _uses_radiomics(models["combined"]):
         yield "The combined model did not keep the Rad-score, so it owes nothing to radiomics."
 
 
 def _about_the_figure(quoted: Result, findings: Findings) -> Iterator[str]:
-    auc, where = quoted.auc, f"in the cohort '{quoted.cohort}'"
+    auc, where = quoted.auc, _in(quoted.cohort)
     if quoted.cohort == TRAINING:
         yield "The model was not validated. Apparent figures are too good, often by far, and should not be quoted."
         return

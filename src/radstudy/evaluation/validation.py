@@ -59,7 +59,7 @@ def _resample_once(training: Training, plans: Mapping[str, Plan], validation: Va
     if validation.method == "bootstrap":
         seen = _bootstrap(training, random)
     else:
-        seen = np.flatnonzero(~draw(training.outcome, training.groups, validation.fraction, random))
+        seen = np.flatnonzero(~draw(training.outcome, training.groups, validation.fraction, random, fewest=1))
     return _scored(repeat, 0, seen, train(training.rows(seen).reseeded("resample", repeat), plans), training)
 
 

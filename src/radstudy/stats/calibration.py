@@ -27,6 +27,7 @@ class Calibration(NamedTuple):
     hosmer_lemeshow: float
     hosmer_lemeshow_df: int
     hosmer_lemeshow_p: float
+    hosmer_lemeshow_p_as_fitted: float  # with two degrees of freedom fewer than bins in any cohort, as in SPSS
 
 
 def calibration(probabilities: ArrayLike, outcome: ArrayLike, *, apparent: bool = False) -> Calibration:
@@ -40,8 +41,8 @@ def calibration(probabilities: ArrayLike, outcome: ArrayLike, *, apparent: bool 
         n * (observed.value - mean) ** 2 / max(mean * (1 - mean), np.finfo(float).eps) for n, mean, observed in bins
     )
     df = max(len(bins) - 2 * apparent, 0)
-    p = float(chdtrc(df, statistic)) if df else np.nan
-    return Calibration(grid, np.interp(grid, knots, smooth), bins, error.mean(), error.max(), statistic, df, p)
+    p = (float(chdtrc(freedom, statistic)) if freedom > 0 else np.nan for freedom in (df, len(bins) - 2))
+    return Calibration(grid, np.interp(grid, knots, smooth), bins, error.mean(), error.max(), statistic, df, *p)
 
 
 def calibration_line(

@@ -45,6 +45,10 @@ class Facts:
         return {name: used for name, plan in self.development.plans.items() if (used := blocks & set(plan.inputs))}
 
     @cached_property
+    def blocks(self) -> set[str]:
+        return set().union(*self.radiomic_blocks.values())
+
+    @cached_property
     def radiomic_evidence(self) -> list[Evidence]:
         trained = self.development.trained if self.development else {}
         return [evidence for name in self.radiomic_blocks for evidence in trained[name].evidence]

@@ -10,6 +10,7 @@ from radstudy.modelling.evidence import Agreement, StepCount
 
 _SELECTING = {"univariate", "correlation", "mrmr", "multivariable", "lasso", "stability"}
 _SELECTING_LEARNERS = {"lasso", "elastic_net"}
+_NO_FEATURES: Answer = ("not applicable", "The study has no radiomic features.")
 
 
 def metrics_items(facts: Facts) -> tuple[Item, ...]:
@@ -33,10 +34,9 @@ def _extracted(evidence: str) -> Callable[[Facts], Answer]:
     def answer(facts: Facts) -> Answer:
         if facts.development is None:
             return FROM_ELSEWHERE
-        blocks = set().union(*facts.radiomic_blocks.values())
-        if not blocks:
-            return "not applicable", "The study has no radiomic features."
-        if elsewhere := sorted(blocks - set(facts.patients.images)):
+        if not facts.blocks:
+            return _NO_FEATURES
+        if elsewhere := sorted(facts.blocks - set(facts.patients.images)):
             return "open", f"The features of {listing(elsewhere)} were extracted elsewhere."
         return "yes", evidence
 
@@ -46,9 +46,11 @@ def _extracted(evidence: str) -> Callable[[Facts], Answer]:
 def _robust(facts: Facts) -> Answer:
     if facts.development is None:
         return FROM_ELSEWHERE
+    if not facts.blocks:
+        return _NO_FEATURES
     if repeats := sorted({x.repeat for x in facts.radiomic_evidence if isinstance(x, Agreement)}):
         return "yes", f"Features were filtered by their ICC with the repeated outlines {listing(repeats)}."
-    if set().union(*facts.radiomic_blocks.values()) - set(facts.patients.images):
+    if facts.blocks - set(facts.patients.images):
         return "open", "This run filtered no features by ICC. It cannot know what was done before they were exported."
     return "no", "No features were filtered by their agreement between repeated outlines."
 
@@ -56,6 +58,8 @@ def _robust(facts: Facts) -> Answer:
 def _not_redundant(facts: Facts) -> Answer:
     if facts.development is None:
         return FROM_ELSEWHERE
+    if not facts.blocks:
+        return _NO_FEATURES
     used = {x.step for x in facts.radiomic_evidence if isinstance(x, StepCount)} & _SELECTING
     used |= {facts.development.trained[name].chosen for name in facts.radiomic_blocks} & _SELECTING_LEARNERS
     if used:
@@ -82,23 +86,27 @@ def _dimensionality(facts: Facts) -> Answer:
 
 def _partition(facts: Facts) -> Answer:
     if facts.development is None:
-        return "yes", "A saved model was applied; nothing was fitted to these patients."
+        return "open", "This run fitted nothing. Met if none of these patients helped to develop the saved model."
     if not facts.holdouts and RESAMPLED not in facts.findings.cohorts:
         return "no", "No patients were held out, and the training cohort was not resampled."
-    return "yes", "Patients were split first, and every step that learns was fitted to training patients alone."
+    evidence = "Patients were split first, and every step that learns was fitted to training patients alone."
+    if facts.blocks - set(facts.patients.images):
+        evidence += " Check that the exported features had not been selected or harmonised on all patients."
+    return "yes", evidence
 
 
 def _one_sequence(facts: Facts) -> Answer:
     if facts.development is None:
         return FROM_ELSEWHERE
-    blocks = set().union(*facts.radiomic_blocks.values())
-    if len(blocks) == 1 and blocks <= set(facts.patients.images):
+    if not facts.blocks:
+        return _NO_FEATURES
+    if len(facts.blocks) == 1 and facts.blocks <= set(facts.patients.images):
         return "yes", "The study uses one phase or sequence."
-    if len(blocks) <= 1:
+    if len(facts.blocks) == 1:
         return "open", "The run cannot tell how many phases or sequences the features come from."
     if single := [name for name, used in facts.radiomic_blocks.items() if len(used) == 1]:
         return "yes", f"The single-block models {listing(single)} were compared with the others by DeLong's test."
-    return "no", "Several blocks were used, and no model was fitted to one alone."
+    return "open", "No model was fitted to one block alone. Not met if the blocks are different phases or sequences."
 
 
 def _against_non_radiomic(facts: Facts) -> Answer:
