@@ -58,6 +58,14 @@ def test_init_lists_no_name_record_number_date_or_giveaway(tmp_path):
     assert "Aa" not in path.read_text(encoding="utf-8")
 
 
+def test_a_column_taken_off_the_clinical_list_does_not_return_as_a_feature(tmp_path):
+    strong = np.tile([9.0, 1.0], 12) + np.random.default_rng(1).normal(size=24)
+    patients(original_firstorder_Mean=strong).to_csv(tmp_path / "patients.csv", index=False)
+    path = radstudy.init(tmp_path / "patients.csv", positive="yes")
+    path.write_text(path.read_text(encoding="utf-8").replace('    "Age",  #', "#"), encoding="utf-8")
+    assert radstudy.check(path, jobs=1).require().table.names == ("Sex", "original_firstorder_Mean")
+
+
 def test_each_sequence_gets_its_own_mask(tmp_path):
     frame = patients(4)
     frame.to_csv(tmp_path / "patients.csv", index=False)

@@ -109,7 +109,7 @@ def test_one_slip_of_the_decimal_mark_never_makes_thousands(tmp_path, column):
     assert understood(path, decimal=column[0][1])["k"] == [3.25, 4.1, 3.5]
 
 
-def test_spss_labels_make_a_category_only_when_every_value_has_one(tmp_path):
+def test_spss_labels_make_a_category_but_not_of_a_measurement(tmp_path):
     frame = pd.DataFrame(ROWS, columns=["ID", "Age", "Sex", "K"]).assign(Sex=[1, 2, 2, 1])
     labels = {"Sex": {1: "Male", 2: "Female"}, "Age": {54: "estimated"}}
     pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels)
@@ -125,6 +125,45 @@ def test_spss_labels_make_a_category_only_when_every_value_has_one(tmp_path):
 )
 def test_legacy_encodings(tmp_path, text, encoding):
     assert understood(saved(tmp_path, text.encode(encoding))) == understood(saved(tmp_path, text, "utf8.csv"))
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding"),
+    [("ID,Centre\n1,Genève\n", "cp1252"), ("ID,性别\n1,男\n2,女\n", "gbk"), ("ID,Płeć\n1,mężczyzna\n", "cp1250")],
+)
+def test_a_few_accents_among_many_numbers(tmp_path, start, encoding):
+    text = start + "".join(f"{row},yes {row * 3.7:.1f}\n" for row in range(3, 200))
+    assert understood(saved(tmp_path, text.encode(encoding))) == understood(saved(tmp_path, text, "utf8.csv"))
+
+
+def test_a_cell_merged_over_several_patients_holds_for_each(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["ID", "Centre", "K"], [None, None, "mmol/L"], ["a", "A", 1], ["b", None, 2], ["c", None, 3], ["d", "B", 4]]
+    for number, row in enumerate(rows, 3):
+        for column, value in enumerate(row, 2):
+            book.active.cell(number, column, value)
+    for cells in ("B3:B4", "C3:C4", "C5:C6", "A1:A9"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    assert understood(tmp_path / "t.xlsx") == {"id": [*"abcd"], "centre": ["a", "a", "", "b"], "k": [1, 2, 3, 4]}
+
+
+def test_percentages_that_excel_stored_as_fractions_are_not_mixed_with_typed_ones(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Data=[["ID", "Ki-67"], ["a", 0.3], ["b", "<5%"], ["c", 0.15]])
+    with pytest.raises(InputError, match=r"row 3.*'<5%' is a percentage"):
+        understood(path)
+    assert understood(saved(tmp_path, "ID,K\na,30\nb,<5%\nc,0.5\n"))["k"] == [30, 2.5, 0.5]
+
+
+def test_two_codes_in_a_cell_are_no_decimal(tmp_path):
+    with pytest.raises(InputError, match="'1,2' is not a number"):
+        understood(saved(tmp_path, 'ID,K,Na,Site\na,3.5,140.5,1\nb,4.1,139.5,"1,2"\nc,4.0,141.5,2\n'))
+
+
+def test_one_unlabelled_value_does_not_turn_an_spss_category_into_numbers(tmp_path):
+    frame = pd.DataFrame({"ID": [*"abcd"], "Sex": [1, 2, 2, 3]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels={"Sex": {1: "Male", 2: "Female"}})
+    assert understood(tmp_path / "t.sav")["sex"] == ["male", "female", "female", "3"]
 
 
 def test_a_stated_encoding_is_obeyed(tmp_path):

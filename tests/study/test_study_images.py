@@ -1,5 +1,6 @@
 """Studies with images: measuring, the cache, and what only shows across a cohort."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from radstudy.imaging.extraction import extract_region
 from radstudy.io.masks import read_pair
 from radstudy.io.volume import Geometry, Image, Mask
 from radstudy.study.checks import check_study
-from radstudy.study.images import measurement
+from radstudy.study.images import cases, measurement
 from radstudy.study.images.thumbnail import thumbnail
 from tests.study.cohorts import CT, ball, checked, errors, patients, write, write_scans
 
@@ -99,12 +100,12 @@ def test_2d_among_3d_is_refused_but_a_thin_lesion_is_not(folder):
 
 
 def test_mixed_units_are_refused(folder, monkeypatch):
-    read = measurement.read_image
+    read = cases.read_image
 
     def with_units(path, **options):
         return replace(read(path, **options), units="Bq/mL" if path.parent.name == "P7" else "SUV")
 
-    monkeypatch.setattr(measurement, "read_image", with_units)
+    monkeypatch.setattr(cases, "read_image", with_units)
     assert "Bq/mL: 'P7'" in errors(checked(folder, FRAME, images={"pet": CT | {"modality": "pet"}}))
 
 
@@ -137,6 +138,20 @@ def test_the_cache_extracts_only_what_changed(folder, extractions, monkeypatch):
     assert extracted(features={"bin_width": 20})[0] == 10
     monkeypatch.setattr(measurement, "ENGINE_VERSION", "next")
     assert extracted()[0] == 10
+
+
+def test_the_cache_forgets_only_what_has_long_been_unused(folder, extractions):
+    checked(folder, FRAME, images={"ct": CT})
+    for path in (folder / "cache").rglob("*"):
+        os.utime(path, (0, 0))
+    checked(folder, FRAME[:6], images={"ct": CT})
+    extractions.clear()
+    checked(folder, FRAME, images={"ct": CT})
+    assert len(extractions) == 4
+
+
+def test_a_pixel_size_never_overrides_a_scans_own(folder):
+    assert "states its own voxel size" in errors(checked(folder, FRAME, images={"ct": CT | {"pixel_mm": 0.5}}))
 
 
 def test_an_unwritable_cache_is_no_error(folder):

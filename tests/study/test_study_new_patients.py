@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
 
 from radstudy.base.errors import InputError
@@ -7,7 +8,7 @@ from radstudy.base.workers import Workers
 from radstudy.modelling.model import Input
 from radstudy.study.saved.new_patients import from_table, from_values, typed_columns
 from radstudy.study.saved.sources import Sources
-from tests.study.cohorts import CT, checked, patients, write_scans
+from tests.study.cohorts import CT, checked, errors, patients, write_scans
 
 FRAME = patients(10, Scanner=["GE", "Siemens"] * 5)
 NAMES = ["Sex", "Age", "ratio", "ct_original_glcm_Contrast", "f1"]
@@ -101,3 +102,60 @@ def test_a_picture_cannot_stand_in_for_a_volume(study, tmp_path):
     write_scans(tmp_path, ["new"], shape=(1, 10, 10))
     with pytest.raises(InputError, match="trained on 3D images"):
         from_values(*saved(study[1], ["ct_original_glcm_Contrast"]), *files(tmp_path, "new"), {})
+
+
+def test_a_formula_takes_the_numbers_of_a_category(tmp_path):
+    frame, names = patients(12, Stage=[1, 2, 4] * 4), ["Stage", "late"]
+    data = checked(
+        tmp_path, frame, {"clinical": names, "categories": "Stage"}, derived={"late": "Stage >= 3"}
+    ).require()
+    new = from_table(*saved(data, names), tmp_path / "patients.csv", Workers(1))
+    np.testing.assert_equal(new.table.values, data.table.values)
+
+
+def test_images_are_found_again_from_a_table_in_a_subfolder(tmp_path):
+    write_scans(tmp_path / "data", FRAME.ID)
+    FRAME.to_csv(tmp_path / "data/patients.csv", index=False)
+    block, names = CT | {key: f"data/{CT[key]}" for key in ("image", "mask")}, ["ct_original_glcm_Contrast"]
+    data = checked(tmp_path, None, {"table": "data/patients.csv"}, images={"ct": block}).require()
+    new = from_table(*saved(data, names), tmp_path / "data/patients.csv", Workers(1))
+    np.testing.assert_equal(new.table.values, data.table.select(names).values)
+
+
+def test_the_pixel_size_of_pictures_comes_from_a_column(tmp_path):
+    frame, names = FRAME.assign(cm=np.arange(1, 11) / 100), ["us_original_shape2D_PixelSurface"]
+    inside = np.pad(np.ones((6, 6), np.uint8), 2)
+    PIL.Image.fromarray(inside).save(tmp_path / "mask.png")
+    for seed, patient in enumerate(frame.ID):
+        pixels = np.random.default_rng(seed).integers(0, 255, (10, 10), np.uint8)
+        PIL.Image.fromarray(pixels).save(tmp_path / f"{patient}.png")
+    images = {"us": {"modality": "other", "image": "{ID}.png", "mask": "mask.png", "pixel_mm": "10 * cm"}}
+    data = checked(tmp_path, frame, images=images).require()
+    np.testing.assert_allclose(data.table[names[0]], 36 * (10 * frame.cm) ** 2)
+    one = from_values(*saved(data, names), {"us": tmp_path / "P1.png"}, {"us": tmp_path / "mask.png"}, {"cm": 0.2})
+    assert one.table.values[0, 0] == pytest.approx(36 * 4)
+    frame.loc[3, "cm"] = np.nan
+    assert "row 5, column 'cm': '' gives no pixel size" in errors(checked(tmp_path, frame, images=images))
+
+
+@pytest.mark.parametrize("own", [{}, {"missing": -9}])
+def test_missing_codes_hold_for_joined_tables_and_for_new_patients(tmp_path, own):
+    FRAME[["ID"]].assign(K=[-9, *range(3, 12)]).to_csv(tmp_path / "labs.csv", index=False)
+    keys = {"clinical": "K", "join": {"table": "labs.csv"} | own} | ({} if own else {"missing": -9})
+    data = checked(tmp_path, FRAME, keys).require()
+    assert np.isnan(data.table["K"][0])
+    sources = data.sources.narrowed(["K"], False)
+    new = from_values(sources, [Input(name="K", source="clinical", low=3, high=11)], {}, {}, {"K": -9})
+    assert np.isnan(new.table["K"][0])
+
+
+def test_a_table_saved_again_gives_the_same_values(tmp_path):
+    frame, names = patients(12, K=np.arange(12) / 8 + 3), ["Age", "Sex", "K"]
+    data = checked(tmp_path, frame, {"clinical": names}).require()
+    shouted = frame.assign(Sex=frame.Sex.str.upper() + " ").rename(columns=str.lower).iloc[:, ::-1]
+    shouted.to_csv(tmp_path / "german.csv", sep=";", decimal=",", encoding="utf-16", lineterminator="\r\n")
+    shouted.to_excel(tmp_path / "offset.xlsx", startrow=2, startcol=1, index=False)
+    for name in ("german.csv", "offset.xlsx"):
+        np.testing.assert_equal(
+            from_table(*saved(data, names), tmp_path / name, Workers(1)).table.values, data.table.values
+        )

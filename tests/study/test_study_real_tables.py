@@ -13,7 +13,6 @@ CLINICAL = {
     "tongji_covid_chinese/first_values.xlsx": ("出院方式", 1, ["年龄", "嗜酸细胞(%)"], 375),
     "tongji_covid_chinese/first_values_gbk.csv": ("出院方式", 1, ["年龄", "嗜酸细胞(%)"], 375),
     "spss/electric.sav": ("CHD", 1, ["AGE", "FAMHXCVR"], 240),
-    "spss/pbc.sav": ("STATUS", 1, ["BILI", "STAGE"], 418),
 }
 
 
@@ -27,6 +26,13 @@ def test_clinical_tables_load_unedited(data, tmp_path, name):
     *settings, count = CLINICAL[name]
     result = checked(tmp_path, None, keys(data / "clinical" / name, *settings))
     assert len(result.require().ids) == count
+
+
+def test_an_undeclared_missing_code_names_its_setting(data, tmp_path):
+    patients = keys(data / "clinical/spss/pbc.sav", "STATUS", 1, ["BILI", "STAGE", "CHOL"])
+    assert "In 'STAGE', 'CHOL', -9 looks like" in errors(checked(tmp_path, None, patients))
+    table = checked(tmp_path, None, patients | {"missing": -9}).require().table
+    assert (len(table), np.nanmin(table["STAGE"])) == (418, 1)
 
 
 def test_swapped_renin_and_aldosterone_are_flagged_and_can_be_renamed(data, tmp_path):

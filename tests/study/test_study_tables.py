@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from radstudy.base.errors import InputError
+from radstudy.evaluation.holdout import split
 from radstudy.study.settings import FeatureTable, Holdout, Patients, Study
 from radstudy.study.settings.models import ModelBlock
 from tests.study.cohorts import checked, errors, patients
@@ -132,6 +133,65 @@ def test_the_outcome_in_disguise_stops_the_run_until_confirmed(tmp_path, disguis
     frame, keys = patients(X=disguise), {"clinical": ["Age", "X"]}
     assert "'X' looks like the outcome" in errors(checked(tmp_path, frame, keys))
     assert not checked(tmp_path, frame, keys | {"confirmed": "X"}).errors
+
+
+def test_a_strong_image_feature_is_no_disguise(tmp_path):
+    frame, strong = patients(), np.tile([9.0, 1.0], 12) + RANDOM[:, 0]
+    tables, derived = features(tmp_path, frame.ID, original_firstorder_Mean=strong), {"hu": "original_firstorder_Mean"}
+    result = checked(tmp_path, frame, {"clinical": "hu"}, tables=tables, derived=derived)
+    assert not result.errors and "'original_firstorder_Mean'" in result.warnings[0]
+    derived["hu"] += " + Age / 1000"
+    assert "'hu' looks like" in errors(checked(tmp_path, frame, {"clinical": "hu"}, tables=tables, derived=derived))
+    assert "'logit' looks like" in errors(checked(tmp_path, frame, tables=features(tmp_path, frame.ID, logit=strong)))
+
+
+def test_equal_rows_of_a_few_codes_are_different_patients(tmp_path):
+    frame = patients(Centre=CENTRES)
+    tables = features(tmp_path, frame.ID, np.tile(RANDOM[:3] > 0, (8, 1)).astype(int))
+    assert len(set(checked(tmp_path, frame, tables=tables, holdout=LATE).require().groups)) == 24
+
+
+@pytest.mark.parametrize(
+    ("values", "code"), [([1, 2, -9], -9), ([50, 70, 999], 999), ([-9, -3, 20], None), ([400, 999, 120], None)]
+)
+def test_a_missing_code_is_not_taken_for_a_measurement(tmp_path, values, code):
+    frame, keys = patients(X=values * 8), {"clinical": "X"}
+    said = errors(checked(tmp_path, frame, keys))
+    assert f"missing = [{code}]" in said if code else not said
+    assert not checked(tmp_path, frame, keys | {"confirmed": "X"}).errors
+
+
+def test_two_codes_are_a_category(tmp_path):
+    frame = patients(A=[1, 2, 2] * 8, B=["0", "1.0", "ND"] * 8, C=[0, 1, 2] * 8, D=["<2", "2", "2"] * 8)
+    result = checked(tmp_path, frame, {"clinical": [*"ABCD"]})
+    assert [column.levels for column in result.require().table.columns] == [("1", "2"), ("0", "1"), (), ()]
+    assert [column.kind for column in result.columns[1:]] == ["category", "category", "number", "number"]
+
+
+@pytest.mark.parametrize("holdout", [LATE, {"test": {"fraction": 0.55}}], ids=["by value", "random"])
+def test_held_out_patients_have_no_say_in_spelling(tmp_path, holdout):
+    frame = patients(Centre=["A"] * 10 + ["B"] * 14, Scanner=["Siemens"] * 24)
+    first = checked(tmp_path, frame, {"batch": "Scanner"}, holdout=holdout)
+    held = split(first.require(), first.study.holdout, 1).held_out[0].rows
+    for column in ("Sex", "Outcome", "Scanner"):
+        frame.loc[held, column] = frame[column][held].str.upper()
+    data = checked(tmp_path, frame, {"batch": "Scanner"}, holdout=holdout).require()
+    assert (data.table.column("Sex").levels, data.classes) == (("Female", "Male"), ("no", "yes"))
+    assert set(data.table.batch) == {"Siemens"}
+
+
+def test_held_out_words_cannot_retype_or_drop_a_column(tmp_path):
+    mixed = [*range(10), *["high", "low"] * 7]
+    frame = patients(Centre=["A"] * 10 + ["B"] * 14, K=mixed)
+    said = errors(
+        checked(tmp_path, frame, {"clinical": "K"}, tables=features(tmp_path, frame.ID, g=mixed), holdout=LATE)
+    )
+    assert "column 'K': 'high' is not a number" in said and "column 'g': 'high' is not a number" in said
+
+
+def test_a_patient_with_no_centre_does_not_slip_into_training(tmp_path):
+    assert "row 2, column 'Centre'" in errors(checked(tmp_path, patients(Centre=["", *CENTRES[1:]]), holdout=LATE))
+    assert not checked(tmp_path, patients(Centre=[""] * 16 + ["B"] * 8), holdout=LATE).errors
 
 
 def test_chance_among_many_features_is_no_disguise(tmp_path):

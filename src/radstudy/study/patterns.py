@@ -59,14 +59,13 @@ def under(folder: str, pattern: str) -> str:
 def portable(pattern: str, study_folder: Path, table_folder: Path) -> str:
     """The pattern for new patients, relative to their table. Nothing is left of where this study's data lay."""
     pattern = pattern.replace("\\", "/")
-    if not _is_absolute(pattern) and ".." not in _parts(pattern):
-        return pattern
     parts = _parts(pattern)
     fixed = next((at for at, part in enumerate(parts) if columns_in(part) or "*" in part), len(parts) - 1)
     start = study_folder.joinpath(*(fill(part, {}) for part in parts[:fixed])).resolve()
     table_folder = table_folder.resolve()
-    inner = start.relative_to(table_folder).parts if start.is_relative_to(table_folder) else ()
-    return posixpath.join(*map(literal, inner), *parts[fixed:])
+    if start.is_relative_to(table_folder):
+        return posixpath.join(*map(literal, start.relative_to(table_folder).parts), *parts[fixed:])
+    return posixpath.join(*parts[fixed:]) if _is_absolute(pattern) or ".." in parts else pattern
 
 
 def _is_absolute(pattern: str) -> bool:

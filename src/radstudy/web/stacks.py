@@ -12,10 +12,9 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
-from radstudy.io.images import read_image
 from radstudy.io.masks import read_mask
 from radstudy.io.volume import Image, Mask
-from radstudy.study.images.cases import Picture, Region
+from radstudy.study.images.cases import Region
 from radstudy.study.images.thumbnail import hanging
 
 CT_WINDOWS = {
@@ -109,8 +108,8 @@ class Stack:
 def read_stack(regions: Sequence[Region]) -> Stack:
     """From one block's regions, the main one first. An outline at fault does not hide the image."""
     picture, drawn_on = regions[0].picture, regions[0].drawn_on
-    image = _read(picture)
-    source = image if drawn_on == picture else _read(drawn_on)
+    image = picture.read()
+    source = image if drawn_on == picture else drawn_on.read()
     masks, faults = {}, []
     for region in regions:
         try:
@@ -152,10 +151,6 @@ def hang(image: Image, masks: dict[str, Mask], faults: Sequence[str] = ()) -> St
 def _is_unplaced(image: Image) -> bool:
     """A file with no position in the patient gets no letters, which would be a guess."""
     return image.series is None and not any(image.geometry.origin)
-
-
-def _read(picture: Picture) -> Image:
-    return read_image(picture.path, series=picture.series, volume=picture.volume, for_mask=picture.for_mask)
 
 
 def _on(image: Image, mask: Mask, drawn_on: Image) -> Mask:

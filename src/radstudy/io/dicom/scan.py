@@ -82,12 +82,8 @@ def _number_type(frames: list[Frame]) -> np.dtype:
     for slope, intercept, (low, high) in {(frame.slope, frame.intercept, ranges[frame.instance]) for frame in frames}:
         if slope % 1 or intercept % 1:
             return np.dtype(np.float64)
-        reached |= {end * slope + shift for end in (low, high) for shift in (0, intercept)} | {
-            low,
-            high,
-            slope,
-            intercept,
-        }
+        reached |= {low, high, slope, intercept}
+        reached |= {end * slope + shift for end in (low, high) for shift in (0, intercept)}
     fitting = (
         kind for kind in _INTEGER_TYPES if np.iinfo(kind).min <= min(reached) <= max(reached) <= np.iinfo(kind).max
     )
@@ -109,8 +105,5 @@ def _stored_range(instance: Instance) -> tuple[float, float]:
 
 def _is_inverted(instance: Instance) -> bool:
     """PET is often marked so only to be shown dark on white: its values are still activity."""
-    return instance.fields.text("PhotometricInterpretation") == "MONOCHROME1" and instance.modality not in (
-        "PT",
-        "NM",
-        "CT",
-    )
+    marked = instance.fields.text("PhotometricInterpretation") == "MONOCHROME1"
+    return marked and instance.modality not in ("PT", "NM", "CT")

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from radstudy.base.errors import InputError
 from radstudy.io.tables.options import TableOptions
 
 Floats = NDArray[np.float64]
+Marks = NDArray[np.bool_]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
 _PLAIN_SIGNS = _INVISIBLE | str.maketrans("０１２３４５６７８９．，＜＞＝％＋－−–’", "0123456789.,<>=%+---'")
@@ -115,6 +117,7 @@ class Cells:
     name: str
     texts: Sequence[str]
     origins: Sequence[Origin]
+    training: Marks | None = None  # if given, only these rows settle the column's kind and the spelling of its levels
 
     def place(self, row: int) -> str:
         origin = self.origins[row]
@@ -131,8 +134,11 @@ class Cells:
     def is_numeric(self) -> bool:
         """Whether numbers are at least as common as words. A column with no value counts as numeric."""
         read = self._read
-        plain = int(np.isfinite(read.values).sum()) + len(read.ambiguous) - len(read.below) - len(read.above)
-        return plain >= len(read.unreadable) and (plain > 0 or not (read.below or read.above))
+        limits, words, ambiguous = (
+            int(self._deciding[list(rows)].sum()) for rows in (read.below + read.above, read.unreadable, read.ambiguous)
+        )
+        plain = int(np.isfinite(read.values[self._deciding]).sum()) + ambiguous - limits
+        return plain >= words and (plain > 0 or not limits)
 
     def numbers(self, advice: str = "Correct it, or empty the cell.") -> Numbers:
         read = self._read
@@ -140,18 +146,36 @@ class Cells:
             raise self.refuse(read.ambiguous, 'may be a decimal or a thousand. Set decimal = "," or decimal = ".".')
         if read.unreadable:
             raise self.refuse(read.unreadable, f"is not a number. {advice}")
+        if percentages := self._percentages_among_fractions():
+            why = "is a percentage, but the column's other values look like fractions, as Excel stores 30% as 0.3."
+            raise self.refuse(percentages, f"{why} Write them all in one way, or save the table as CSV.")
         return read
 
     def labels(self) -> list[str]:
         """Each cell as its level's commonest spelling, or "" for a gap."""
-        gaps = _NO_NUMBER if self.is_numeric and np.isfinite(self._read.values).any() else _NO_VALUE
-        counts = Counter(self.texts)
+        gaps = _NO_NUMBER if self.is_numeric and np.isfinite(self._read.values[self._deciding]).any() else _NO_VALUE
+        counts, texts = Counter(compress(self.texts, self._deciding)), set(self.texts)
         spelling: dict[str, str] = {}
-        for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        for text in sorted(texts, key=lambda text: (-counts[text], text)):
             key = level_key(text)
             spelling.setdefault(key, "" if key in gaps else key if is_number(key) else tidy(text))
-        label = {text: spelling[level_key(text)] for text in counts}
+        label = {text: spelling[level_key(text)] for text in texts}
         return [label[text] for text in self.texts]
+
+    @cached_property
+    def _deciding(self) -> Marks:
+        if self.training is None or not any(compress(self.texts, self.training)):
+            return np.ones(len(self.texts), dtype=bool)
+        return self.training
+
+    def _percentages_among_fractions(self) -> list[int]:
+        if not re.search("[%％]", "".join(self.texts)):
+            return []
+        values = self._read.values
+        signed = np.array([text.endswith(("%", "％")) for text in self.texts])
+        bare = values[~signed & np.isfinite(values)]
+        fractions = (bare % 1).any() and np.abs(bare).max() <= 1
+        return np.flatnonzero(signed & np.isfinite(values)).tolist() if fractions else []
 
     @cached_property
     def _read(self) -> Numbers:
@@ -159,9 +183,9 @@ class Cells:
         values = np.array(_bare_numbers(joined, {origin.decimal for origin in self.origins}))[: len(self.texts)]
         rows: dict[str, list[int]] = {kind: [] for kind in ("plain", *Numbers._fields[1:])}
         if others := [row for row in np.flatnonzero(~np.isfinite(values)).tolist() if self.texts[row]]:
-            marks = decimal_marks(f"\0{joined}\0")
+            marks, has_point = decimal_marks(f"\0{joined}\0"), "." in joined
             for row in others:
-                values[row], kind = _parse(self.texts[row], self.origins[row], marks)
+                values[row], kind = _parse(self.texts[row], self.origins[row], marks, has_point)
                 rows[kind].append(row)
         return Numbers(values, *(tuple(rows[kind]) for kind in Numbers._fields[1:]))
 
@@ -174,7 +198,7 @@ def _bare_numbers(joined: str, decimals: set[str | None]) -> list[float]:
     return _FLOATS.validate_python(joined.split("\0"))
 
 
-def _parse(text: str, origin: Origin, column_marks: list[str]) -> tuple[float, str]:
+def _parse(text: str, origin: Origin, column_marks: list[str], column_has_point: bool) -> tuple[float, str]:
     match = _match_number(text)
     if not match:
         return math.nan, "worded_gaps" if is_missing(text) else "unreadable"
@@ -184,6 +208,8 @@ def _parse(text: str, origin: Origin, column_marks: list[str]) -> tuple[float, s
         if (decimal := _mark_for(either[1], origin, column_marks)) is None:
             return math.nan, "ambiguous"
         plain = decimal == either[1]
+    if plain and "," in digits and origin.decimal == "." and not column_has_point:
+        return math.nan, "unreadable"  # among whole numbers, "1,2" is more likely two codes than a slip
     if plain:
         digits = digits.replace(",", ".")
     elif grouped := _GROUPED.fullmatch(digits):

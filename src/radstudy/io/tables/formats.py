@@ -17,6 +17,12 @@ from radstudy.io.tables.workbooks import open_workbook
 
 _DELIMITERS = "\t;,|"
 _LONGEST_LINE = 100 * MAX_COLUMNS
+_ENCODINGS = (  # those in which spreadsheets save text
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
+    *("gb18030", "big5"),
+)
+_LONG_ASCII = re.compile(rb"([\t-~]{8})[\t-~]+([\t-~]{8})")  # rows of numbers would drown a table's few accents
 
 
 def open_grid(path: Path, options: TableOptions) -> Grid:
@@ -50,7 +56,12 @@ def _unpacked(path: Path) -> bytes:
 def _text_rows(data: bytes, encoding: str | None, source: str) -> Iterator[list[str]]:
     import chardet
 
-    encoding = encoding or chardet.detect(data, max_bytes=max(len(data), 1), prefer_superset=True)["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            _LONG_ASCII.sub(rb"\1 \2", data), max_bytes=MAX_BYTES, prefer_superset=True, include_encodings=_ENCODINGS
+        )["encoding"]
+    )
     if encoding is None:
         raise damaged(source, "it is neither text nor a workbook")
     number = 0
@@ -106,7 +117,8 @@ def _spss_rows(path: Path, encoding: str | None) -> Iterator[list[str]]:
     texts = []
     for name, values in columns.items():
         labels = about.variable_value_labels.get(name, {})
-        # Labels on only some values, such as 99 for "refused", do not make a measurement a category.
-        labelled = all(value in labels for value in values if as_text(value))
-        texts.append([as_text(labels.get(value) if labelled else value) for value in values])
+        # Labels on only a few values, such as 99 for "refused", do not make a measurement a category.
+        present = {value for value in values if as_text(value)}
+        labelled = len(present & labels.keys()) > len(present) / 2
+        texts.append([as_text(labels.get(value, value) if labelled else value) for value in values])
     yield from map(list, zip(*texts, strict=True))

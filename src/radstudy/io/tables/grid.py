@@ -21,6 +21,7 @@ class Grid:
     rows: Iterable[list[str]]
     delimited: bool = False
     other_sheets: tuple[str, ...] = ()
+    merged: tuple[tuple[int, int, int], ...] = ()  # the first and last row, from 1, and the column of each tall cell
 
 
 def too_large(source: str) -> InputError:

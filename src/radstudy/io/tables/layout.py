@@ -47,7 +47,20 @@ class Layout:
         self._rows = itertools.chain((row for row in top if row.number > self._header[-1].number), rows)
 
     def body(self) -> Iterator[Row]:
-        """Each patient's row, as wide as the headers."""
+        """Each patient's row, as wide as the headers. A cell that is merged over several rows holds for each."""
+        spans: dict[int, dict[int, int]] = {}
+        for first, last, column in self._grid.merged:
+            spans.setdefault(first, {})[column] = last
+        carried: dict[int, tuple[int, str]] = {}
+        for row in self._patients():
+            carried = {column: (last, text) for column, (last, text) in carried.items() if last >= row.number}
+            for column, (_, text) in carried.items():
+                row.cells[column] = text
+            starting = spans.get(row.number, {})
+            carried |= {column: (last, row.cells[column]) for column, last in starting.items() if row.cell(column)}
+            yield row
+
+    def _patients(self) -> Iterator[Row]:
         width = len(self.headers)
         doubtful: list[Row] = []  # footnotes, unless more patients follow
         previous = self._header[-1]

@@ -44,14 +44,23 @@ def open_workbook(path: Path, wanted: str | None) -> Grid:
             names = [name for name in book.sheet_names if name.strip().casefold() == wanted.strip().casefold()]
             if not names:
                 raise InputError(f"{path.name} has no sheet '{wanted}'. {suggestion(wanted, book.sheet_names)}")
-        sheet = _first_table(book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = _first_table(book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
     if sheet is None:
         return Grid(path.name, [])
     if sheet.height * sheet.width > MAX_CELLS:
         raise too_large(path.name)
     others = tuple(name for name in visible if name != sheet.name)
     source = f"{path.name} (sheet '{sheet.name}')" if others else path.name
-    return Grid(source, _sheet_rows(sheet, source), other_sheets=others)
+    merged = tuple(
+        (
+            top + 1,
+            bottom + 1,
+            column - sheet.start[1],
+        )  # rows are given from the sheet's top, columns from its first used
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges or ()
+        if bottom > top and column >= sheet.start[1]
+    )
+    return Grid(source, _sheet_rows(sheet, source), other_sheets=others, merged=merged)
 
 
 def _is_oversized(path: Path) -> bool:

@@ -8,21 +8,29 @@ from radstudy.base.workers import Workers
 from radstudy.study.checked import Checked, Labels, Measured
 from radstudy.study.checks.design import check_design, join_identical_rows
 from radstudy.study.checks.images import check_scans
-from radstudy.study.checks.values import check_disguise, check_shifts
+from radstudy.study.checks.values import check_disguise, check_missing_codes, check_shifts
 from radstudy.study.images.cases import Case, CaseFinder
 from radstudy.study.images.scans import Scans, check_masks, measure
 from radstudy.study.patients.cohort import Cohort, read_cohort
-from radstudy.study.patients.holdouts import held_by_rule
+from radstudy.study.patients.holdouts import held_by_rule, with_random_holdouts
 from radstudy.study.problems import Problems
 from radstudy.study.saved.provenance import image_sources, study_sources
 from radstudy.study.settings import Study
 from radstudy.study.variables.columns import Values
-from radstudy.study.variables.descriptors import Descriptors, derived_subgroups, read_descriptors, summarise_columns
+from radstudy.study.variables.descriptors import (
+    Descriptors,
+    derived_subgroups,
+    read_descriptors,
+    read_groups,
+    summarise_columns,
+)
 from radstudy.study.variables.predictors import (
     Predictors,
+    add_clinical,
     derived_columns,
+    derived_from_images,
     predictor_table,
-    read_predictors,
+    read_features,
     repeat_tables,
 )
 
@@ -41,13 +49,20 @@ def check_study(study: Study, workers: Workers, stop_early: bool = False) -> Che
 
 def _check_cohort(checked: Checked, cohort: Cohort, workers: Workers, stop_early: bool, problems: Problems) -> Checked:
     study = checked.study
-    checked = replace(checked, columns=summarise_columns(study, cohort))
-    predictors = read_predictors(study, cohort, problems)
-    described = read_descriptors(study, cohort, problems)
     held = held_by_rule(study.holdout, cohort, problems)
-    described.groups = join_identical_rows(predictors, cohort, described.groups, held, problems)
-    check_design(study, cohort, held, described, problems)
-    check_disguise(study, cohort, held, predictors.every_column(), problems)
+    predictors = read_features(study, replace(cohort, training=held == ""), problems)
+    groups = join_identical_rows(predictors, cohort, read_groups(study, cohort, problems), held, problems)
+    cohorts = held
+    if cohort.outcome:
+        cohorts = with_random_holdouts(held, cohort.outcome.values.astype(np.int64), groups, study.holdout, study.seed)
+    cohort = cohort.trained_on(cohorts == "", study.patients)
+    add_clinical(predictors, study, cohort, problems)
+    described = read_descriptors(study, cohort, groups, problems)
+    checked = replace(checked, columns=summarise_columns(study, cohort, predictors.clinical))
+
+    check_design(study, cohort, cohorts, described, problems)
+    check_missing_codes(study, predictors, problems)
+    check_disguise(study, cohort, held, predictors.every_column(), predictors.exported_from_images(), problems)
     check_shifts(study, cohort, held, predictors, problems)
 
     cases = _find_cases(study, cohort, predictors, problems)
@@ -85,7 +100,7 @@ def _assemble(
     assert cohort.outcome is not None
     derived = derived_columns(study, predictors, scans, problems)
     used = {name: Values(derived[name]) for name in study.patients.clinical if name in derived}
-    check_disguise(study, cohort, held, used, problems)
+    check_disguise(study, cohort, held, used, derived_from_images(study, predictors), problems)
     return Measured(
         ids=cohort.ids,
         outcome=cohort.outcome.values.astype(np.int64),

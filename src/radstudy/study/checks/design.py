@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from radstudy.base.errors import listing
 from radstudy.study.checked import Labels
 from radstudy.study.patients.cohort import Cohort
-from radstudy.study.patients.holdouts import with_random_holdouts
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
 from radstudy.study.variables.descriptors import Descriptors
@@ -19,12 +18,12 @@ FEWEST_IN_A_CLASS = 5
 _FEATURES_THAT_IDENTIFY = 20  # different values in one row
 
 
-def check_design(study: Study, cohort: Cohort, held: Labels, described: Descriptors, problems: Problems) -> None:
-    _check_groups_stay_whole(cohort, held, described.groups, problems)
+def check_design(study: Study, cohort: Cohort, cohorts: Labels, described: Descriptors, problems: Problems) -> None:
+    """`cohorts` has each patient's hold-out, the random ones too, or "" for training."""
+    _check_groups_stay_whole(cohort, cohorts, described.groups, problems)
     if cohort.outcome is None:
         return
     outcome, classes = cohort.outcome.values.astype(np.int64), cohort.outcome.classes
-    cohorts = with_random_holdouts(held, outcome, described.groups, study.holdout, study.seed)
     training = cohorts == ""
     _check_events(study, outcome[training], described.groups[training], classes, problems)
     for name, holdout in study.holdout.items():

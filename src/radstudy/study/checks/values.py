@@ -1,19 +1,18 @@
 """Predictors that are too good to be true, or that mean something else in another cohort."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from radstudy.base.errors import listing
-from radstudy.io.tables.cells import Floats
+from radstudy.io.tables.cells import Floats, Marks
 from radstudy.stats.roc import auc
 from radstudy.study.checked import Labels
 from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
-from radstudy.study.variables.columns import Values, matcher
+from radstudy.study.variables.columns import Values, matcher, missing_code
 from radstudy.study.variables.predictors import Predictors
 
 DISGUISE_AUC = 0.98
@@ -22,20 +21,47 @@ SHIFT_AUC = 0.97
 _FEW_VALUES = 12  # a number with no more values than this may be a code
 _FEWEST = 5  # patients on each side of a comparison
 
-Marks = NDArray[np.bool_]
+
+def check_missing_codes(study: Study, predictors: Predictors, problems: Problems) -> None:
+    confirmed = matcher(study.patients.confirmed)
+    columns: dict[int, list[str]] = {}
+    for name, values in predictors.clinical.items():
+        if not (values.levels or confirmed(name)) and (code := missing_code(values.numbers)):
+            columns.setdefault(code, []).append(name)
+    for code, names in columns.items():
+        problems.error(
+            f"In {listing(names)}, {code} looks like a code for a missing value. If it is, add missing = [{code}] to "
+            "[patients]. If it is a true value, list the column in 'confirmed'."
+        )
 
 
 def check_disguise(
-    study: Study, cohort: Cohort, held: Labels, columns: Mapping[str, Values], problems: Problems
+    study: Study,
+    cohort: Cohort,
+    held: Labels,
+    columns: Mapping[str, Values],
+    from_images: Collection[str],
+    problems: Problems,
 ) -> None:
+    """What was measured on an image may be as strong as it likes: it is no copy of the outcome, so it only warns."""
     if cohort.outcome is None:
         return
     confirmed, training = matcher(study.patients.confirmed), held == ""
+    case = cohort.outcome.values[training] == 1
     columns = {name: Values(v.numbers[training], v.levels) for name, v in columns.items() if not confirmed(name)}
-    for name, how in outcome_lookalikes(columns, cohort.outcome.values[training] == 1).items():
+    strong = []
+    for name, how in outcome_lookalikes(columns, case).items():
+        if name in from_images and not _is_recorded_for_one_class(~np.isnan(columns[name].numbers), case):
+            strong.append(name)
+            continue
         problems.error(
             f"The predictor '{name}' looks like the outcome in disguise: {how}. If it is only known once the outcome "
             f'is, take it out or exclude it. If it is a true predictor, add confirmed = ["{name}"] to [patients].'
+        )
+    if strong:
+        problems.warn(
+            f"Alone, each of these image measurements separates the classes with an AUC of {DISGUISE_AUC} or more: "
+            f"{listing(strong, 3)}. Make sure that both classes were scanned and outlined in the same way."
         )
 
 

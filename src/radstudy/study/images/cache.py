@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any, Self
 import platformdirs
 
 from radstudy.base.files import atomically
+
+KEPT_DAYS = 90  # since an entry was last used
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Cache:
             checksum, _, content = self._path(key).read_bytes().partition(b"\n")
         except OSError:
             return None
+        with suppress(OSError):
+            os.utime(self._path(key))
         return json.loads(content) if checksum == _checksum(key, content) else None
 
     def put(self, key: str, entry: Any) -> None:
@@ -38,6 +43,13 @@ class Cache:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # entries hold patients' thumbnails
             with atomically(self._path(key)) as draft:
                 draft.write_bytes(_checksum(key, content) + b"\n" + content)
+
+    def prune(self) -> None:
+        oldest = time.time() - KEPT_DAYS * 86_400
+        for path in self.folder.glob("??/" + "[0-9a-f]" * 62):
+            with suppress(OSError):  # another run may have got there first
+                if path.stat().st_mtime < oldest:
+                    path.unlink()
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / key[2:]

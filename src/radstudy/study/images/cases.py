@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from radstudy.base.errors import InputError
 from radstudy.imaging.settings import FeatureSettings
+from radstudy.io.images import read_image
+from radstudy.io.volume import Image
 from radstudy.study import patterns
 from radstudy.study.patients.cohort import Cohort
 from radstudy.study.patients.ids import id_texts, loosely
@@ -15,6 +17,7 @@ from radstudy.study.patients.register import Register
 from radstudy.study.problems import Problems
 from radstudy.study.saved.sources import ImageSource
 from radstudy.study.settings import Outline
+from radstudy.study.variables.arithmetic import Formula
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,15 @@ class Picture:
     series: str | None
     volume: int | None
     for_mask: Path | None  # which may pick the series of a DICOM export
+    pixel_mm: float | None = None
+
+    def read(self) -> Image:
+        image = read_image(self.path, series=self.series, volume=self.volume, for_mask=self.for_mask)
+        if self.pixel_mm is None:
+            return image
+        if len(image.values) > 1 or image.geometry.spacing[:2] != (1, 1):
+            raise InputError(f"{self.path} states its own voxel size. pixel_mm is for pictures such as PNG: remove it.")
+        return replace(image, geometry=replace(image.geometry, spacing=(self.pixel_mm, self.pixel_mm, 1.0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +69,21 @@ def path_values(register: Register, column: str, id_column: str | None) -> Seque
     return id_texts(register, column) if is_id else register.cells(column, verbatim=True).texts
 
 
+def pixel_columns(source: ImageSource) -> tuple[str, ...]:
+    return Formula(source.pixel_mm).names if isinstance(source.pixel_mm, str) else ()
+
+
+def pixel_sizes(source: ImageSource, register: Register) -> list[float | None]:
+    """Each patient's `pixel_mm`."""
+    if not isinstance(source.pixel_mm, str):
+        return [source.pixel_mm] * len(register)
+    columns = {name: register.cells(name) for name in pixel_columns(source)}
+    sizes = Formula(source.pixel_mm).evaluate({name: cells.numbers().values for name, cells in columns.items()})
+    if unusable := [row for row, size in enumerate(sizes) if not size > 0]:
+        raise next(iter(columns.values())).refuse(unusable, "gives no pixel size. Fill it in, or exclude the patient.")
+    return sizes.tolist()
+
+
 class CaseFinder:
     def __init__(
         self, images: Mapping[str, ImageSource], repeats: Mapping[str, Mapping[str, Outline]], folder: Path
@@ -66,12 +93,14 @@ class CaseFinder:
 
     def find(self, cohort: Cohort, id_column: str | None, problems: Problems) -> list[Case]:
         columns = {name: path_values(cohort.register, name, id_column) for name in self._columns()}
+        sizes = {block: pixel_sizes(source, cohort.register) for block, source in self._images.items()}
         found: list[list[Region]] = [[] for _ in cohort.ids]
         for block in (name for name, source in self._images.items() if source.features != ()):
             faults = {}
             for row, regions in enumerate(found):
                 try:
-                    regions += self._regions(block, {name: texts[row] for name, texts in columns.items()})
+                    values = {name: texts[row] for name, texts in columns.items()}
+                    regions += self._regions(block, values, {name: each[row] for name, each in sizes.items()})
                 except InputError as error:
                     faults[cohort.ids[row]] = str(error)
             if len(faults) == len(found) > 3:
@@ -93,15 +122,15 @@ class CaseFinder:
             if seen and name not in seen:
                 problems.error(f"images.{block}.repeats.{name}: no patient has {outline.mask}. Correct the pattern.")
 
-    def _regions(self, block: str, values: Mapping[str, str]) -> Iterator[Region]:
+    def _regions(self, block: str, values: Mapping[str, str], pixel_mm: Mapping[str, float | None]) -> Iterator[Region]:
         source = self._images[block]
         owner = block
         if source.mask_from and not (source.mask and self._optional(source.mask, values)):
             owner = source.mask_from
         drawer = self._images[owner]
         mask = self._existing("mask", drawer.mask or "", values)
-        drawn_on = self._picture(drawer, mask, values)
-        picture = drawn_on if owner == block else self._picture(source, None, values)
+        drawn_on = self._picture(drawer, mask, values, pixel_mm[owner])
+        picture = drawn_on if owner == block else self._picture(source, None, values, pixel_mm[block])
         outlines: dict[str | None, tuple[Path | None, int | str | None]] = {None: (mask, drawer.label)}
         for name, outline in self._repeats.get(owner, {}).items() if block in self._repeats else ():
             label = drawer.label if outline.label is None else outline.label
@@ -111,12 +140,14 @@ class CaseFinder:
                 label = patterns.fill(label, values) or None if isinstance(label, str) else label
                 yield Region(block, repeat, picture, drawn_on, path, label, source.settings, source.features)
 
-    def _picture(self, source: ImageSource, mask: Path | None, values: Mapping[str, str]) -> Picture:
+    def _picture(
+        self, source: ImageSource, mask: Path | None, values: Mapping[str, str], pixel_mm: float | None
+    ) -> Picture:
         path = self._existing("image", source.image, values)
         series = patterns.fill(source.series or "", values) or None
         # Without the mask, blocks that share a plain image file ask for the same picture, and it is read once.
         plain = path.name.lower().endswith((".nii", ".nii.gz", ".nrrd", ".mha"))
-        return Picture(path, series, source.volume, None if plain else mask)
+        return Picture(path, series, source.volume, None if plain else mask, pixel_mm)
 
     def _optional(self, pattern: str, values: Mapping[str, str]) -> Path | None:
         try:

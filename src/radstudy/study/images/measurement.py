@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,9 @@ import numpy as np
 from radstudy import __version__
 from radstudy.base.errors import InputError
 from radstudy.imaging.extraction import ENGINE_VERSION, extract_region
-from radstudy.io.images import files_of, read_image
+from radstudy.io.images import files_of
 from radstudy.io.masks import check_mask, read_mask
 from radstudy.io.tables.cells import Floats
-from radstudy.io.volume import Image
 from radstudy.study.checked import Scan
 from radstudy.study.images.cache import Cache
 from radstudy.study.images.cases import Case, Picture, Region
@@ -69,11 +68,11 @@ class _Patient:
     """Reads and hashes each of one patient's files once."""
 
     def __init__(self) -> None:
-        self._image, self._digest = cache(_read), cache(_digest)
+        self._image, self._digest = cache(Picture.read), cache(_digest)
 
     def key(self, region: Region) -> str:
         pictures = [
-            (self._digest(each.path), each.series, each.volume, each.for_mask and self._digest(each.for_mask))
+            asdict(each) | {"path": self._digest(each.path), "for_mask": each.for_mask and self._digest(each.for_mask)}
             for each in (region.picture, region.drawn_on)
         ]
         outline = (self._digest(region.mask), region.label, region.drawn_on == region.picture, region.repeat is None)
@@ -105,10 +104,6 @@ class _Patient:
                 "fingerprint": image.fingerprint(),
             }
         return entry
-
-
-def _read(picture: Picture) -> Image:
-    return read_image(picture.path, series=picture.series, volume=picture.volume, for_mask=picture.for_mask)
 
 
 def _digest(path: Path) -> list[str]:

@@ -43,7 +43,8 @@ def measure(cases: Sequence[Case], workers: Workers, problems: Problems) -> Scan
 
     if workers.jobs > 1 and len(cases) > 1:
         compile_kernels()
-    results = workers.map(partial(measure_case, store=Cache.default()), cases, "Measuring images", _name)
+    store = Cache.default()
+    results = workers.map(partial(measure_case, store=store), cases, "Measuring images", _name)
     facts: dict[str, dict[str, Scan]] = {}
     found: dict[tuple[str, str | None], dict[str, dict[int, Floats]]] = {}
     for row, (case, measurements) in enumerate(zip(cases, results, strict=True)):
@@ -56,6 +57,7 @@ def measure(cases: Sequence[Case], workers: Workers, problems: Problems) -> Scan
                 facts.setdefault(region.block, {})[case.patient] = result.scan
             for note in result.notes:
                 problems.note(f"({' '.join(filter(None, [region.block, region.repeat]))}) {note}", case.patient)
+    store.prune()
     return Scans(facts, {key: _by_feature(rows, len(cases)) for key, rows in found.items()})
 
 

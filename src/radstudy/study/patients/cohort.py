@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from radstudy.base.errors import listing, suggestion
+from radstudy.io.tables.cells import Cells, Marks
 from radstudy.io.tables.options import TableOptions
 from radstudy.study.checked import Exclusion
 from radstudy.study.patients.ids import id_texts, match_rows, name_patients, refuse_repeated
@@ -24,6 +25,18 @@ class Cohort:
     tables: Mapping[str, Register]  # each [tables] block's rows for the same patients
     outcome: Outcome | None = None  # None when it was not asked for, or is at fault
     exclusions: tuple[Exclusion, ...] = ()
+    training: Marks | None = None  # once the hold-outs are known
+
+    def cells(self, name: str, table: str | None = None) -> Cells:
+        """A column of the patients' table or of a [tables] block, to be typed and spelt as in training."""
+        register = self.register if table is None else self.tables[table]
+        return replace(register.cells(name), training=self.training)
+
+    def trained_on(self, training: Marks, patients: Patients) -> "Cohort":
+        """With the outcome read again, because model files spell the classes as the training patients do."""
+        cohort = replace(self, training=training)
+        outcome = self.outcome and read_outcome(cohort.cells(patients.outcome), patients.positive, patients.negative)
+        return replace(cohort, outcome=outcome)
 
     def without(self, reasons: Mapping[int, str]) -> "Cohort":
         kept = [row for row in range(len(self.ids)) if row not in reasons]

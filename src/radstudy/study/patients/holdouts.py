@@ -1,6 +1,6 @@
 """Which hold-out each patient is in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -26,6 +26,8 @@ def held_by_rule(holdouts: Mapping[str, Holdout], cohort: Cohort, problems: Prob
             free = np.flatnonzero(held == "")
             cells = cohort.register.take(free.tolist()).cells(column)
             chosen = _among(cells, rule, name) if rule.values else _later(cells, rule, name)
+            if rule.values:
+                _refuse_unassigned(cells, [v for _, other, each in rules if other == column for v in each.values], name)
             held[free[chosen]] = name
     return held.astype(np.str_)
 
@@ -56,11 +58,23 @@ def _among(cells: Cells, rule: Holdout, name: str) -> NDArray[np.bool_]:
     return np.isin(keys, [level_key(value) for value in rule.values])
 
 
+def _refuse_unassigned(cells: Cells, held_values: Sequence[str], name: str) -> None:
+    """A blank means training only in a column that marks nothing but the held-out patients."""
+    labels = cells.labels()
+    others = set(map(level_key, filter(None, labels))) - set(map(level_key, held_values))
+    if others and (gaps := [row for row, label in enumerate(labels) if not label]):
+        raise _unassigned(cells, gaps, name)
+
+
+def _unassigned(cells: Cells, rows: Sequence[int], name: str) -> InputError:
+    return cells.refuse(rows, f"does not say whether the patient is in holdout.{name}. Fill it in, or exclude them.")
+
+
 def _later(cells: Cells, rule: Holdout, name: str) -> NDArray[np.bool_]:
     if isinstance(rule.after, date):
         values = np.array([day.toordinal() if day else np.nan for day in read_dates(cells)], dtype=np.float64)
     else:
         values = cells.numbers("For dates, give a whole date, as in after = 2022-12-31.").values
     if gaps := np.flatnonzero(np.isnan(values)).tolist():
-        raise cells.refuse(gaps, f"does not say whether the patient is in holdout.{name}. Fill it in, or exclude them.")
+        raise _unassigned(cells, gaps, name)
     return values > _bound(rule)

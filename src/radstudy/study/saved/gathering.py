@@ -1,6 +1,6 @@
 """Works out a saved model's columns for new patients, as they were worked out in training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from radstudy.modelling.model import Input
 from radstudy.modelling.table import Column, Table
 from radstudy.study import patterns
 from radstudy.study.checked import Exclusion, Scan
-from radstudy.study.images.cases import CaseFinder
+from radstudy.study.images.cases import CaseFinder, pixel_columns
 from radstudy.study.images.scans import measure
 from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problem, Problems, raise_errors
@@ -43,9 +43,8 @@ def typed_columns(sources: Sources, inputs: Sequence[Input]) -> list[str]:
     """What must be given for one patient besides images and masks."""
     computed = {f"{block}_{name}" for block, source in sources.images.items() for name in source.features or ()}
     names = [*(entry.name for entry in inputs), *operands(sources.derived), *filter(None, [sources.batch])]
-    names += [
-        name for s in sources.images.values() for text in (s.label, s.series) for name in patterns.columns_in(text)
-    ]
+    for source in sources.images.values():
+        names += [*patterns.columns_in(source.label), *patterns.columns_in(source.series), *pixel_columns(source)]
     return [name for name in dict.fromkeys(names) if name not in computed and name not in sources.derived]
 
 
@@ -61,7 +60,15 @@ def gather(
     def stop_on_errors(advice: str = "") -> None:
         raise_errors((problem if named else replace(problem, patient=None) for problem in problems), advice)
 
-    known, batch, cases = _read_columns(sources, inputs, cohort, problems), None, []
+    levels = {entry.name: entry.levels for entry in inputs if entry.levels}
+    numbers = {*(entry.name for entry in inputs if not entry.levels), *operands(sources.derived)}
+    known, categories, batch, cases = {}, {}, None, []
+    for name, cells in _typed_cells(sources, inputs, cohort, problems):
+        with problems.collecting():
+            if name in levels:
+                categories[name] = _codes(cells, levels[name])
+            if name in numbers:  # a formula takes a category's numbers, and not its positions among the levels
+                known[name] = read_numbers(cells, problems, "Correct it.")
     with problems.collecting():
         batch = read_batches(cohort.register.cells(sources.batch), sources.batches) if sources.batch else None
     with problems.collecting():
@@ -74,9 +81,9 @@ def gather(
     for block in sources.images:
         known |= scans.named(block)
     known |= derive(sources.derived, known, problems)
-    for entry in inputs:
-        if entry.levels and entry.name in sources.derived:
-            known[entry.name] = _codes(as_cells(entry.name, known[entry.name], cohort.register), entry.levels)
+    for name in levels.keys() & sources.derived.keys():
+        categories[name] = _codes(as_cells(name, known[name], cohort.register), levels[name])
+    known |= categories
     columns = [(Column(entry.name, entry.source, entry.levels), known[entry.name]) for entry in inputs]
     table = table_of(columns, len(cohort.ids), batch)
     flags = tuple(
@@ -89,10 +96,11 @@ def gather(
     return replace(new, outcome=cohort.outcome.values.astype(np.int64), classes=cohort.outcome.classes)
 
 
-def _read_columns(sources: Sources, inputs: Sequence[Input], cohort: Cohort, problems: Problems) -> dict[str, Floats]:
-    levels = {entry.name: entry.levels for entry in inputs}
+def _typed_cells(
+    sources: Sources, inputs: Sequence[Input], cohort: Cohort, problems: Problems
+) -> Iterator[tuple[str, Cells]]:
     homes = {name: (block, header) for block, s in sources.tables.items() for name, header in s.columns.items()}
-    needed, known = {*levels, *operands(sources.derived)}, {}
+    needed = {*(entry.name for entry in inputs), *operands(sources.derived)}
     absent = 0
     for name in (name for name in typed_columns(sources, inputs) if name in needed):
         block, header = homes.get(name, ("", name))
@@ -102,13 +110,9 @@ def _read_columns(sources: Sources, inputs: Sequence[Input], cohort: Cohort, pro
         if absent > _MOST_ABSENT and header not in register:
             continue
         with problems.collecting():
-            cells = register.cells(header)
-            known[name] = (
-                _codes(cells, levels[name]) if levels.get(name) else read_numbers(cells, problems, "Correct it.")
-            )
+            yield name, register.cells(header)
     if absent > _MOST_ABSENT:
         problems.error(f"The model needs {absent - _MOST_ABSENT} more columns that the table lacks.")
-    return known
 
 
 def _codes(cells: Cells, levels: tuple[str, ...]) -> Floats:

@@ -8,7 +8,7 @@ from radstudy.study.images.scans import Scans
 from radstudy.study.patients.cohort import is_patients_table
 from radstudy.study.patients.outcome import Outcome
 from radstudy.study.saved.sources import ImageSource, Sources, TableSource
-from radstudy.study.settings import FeatureTable, Files, JoinedTable, Study, Threshold
+from radstudy.study.settings import FeatureTable, Files, JoinedTable, Study, TableBlock, Threshold
 from radstudy.study.variables.predictors import Predictors
 
 
@@ -39,20 +39,25 @@ def study_sources(study: Study, outcome: Outcome, predictors: Predictors, scans:
         positive=patients.positive,
         negative=() if isinstance(patients.positive, Threshold) else outcome.words[0],
         batch=patients.batch,
-        missing=patients.missing,
+        missing=_missing_codes(patients, *patients.join),
         aliases=patients.aliases,
         derived=study.derived,
         images=images,
         tables={
             name: TableSource(
                 columns=predictors.headers[name],
-                missing=block.missing,
+                missing=_missing_codes(block),
                 aliases=block.aliases,
                 beside=None if is_patients_table(block, study) else _by_name_only(block),
             )
             for name, block in study.tables.items()
         },
     )
+
+
+def _missing_codes(*blocks: TableBlock) -> tuple[str, ...]:
+    """New patients come in one table, which may use the codes of any of the study's files."""
+    return tuple(dict.fromkeys(code for block in blocks for owner in (block, *block.table) for code in owner.missing))
 
 
 def _by_name_only(block: FeatureTable) -> JoinedTable:

@@ -13,7 +13,7 @@ from radstudy.io.tables.dates import looks_like_dates
 from radstudy.study.checks.values import outcome_lookalikes
 from radstudy.study.patients.register import Register
 from radstudy.study.problems import Problems
-from radstudy.study.variables.columns import MAX_LEVELS, METADATA, Values, matcher, read_values
+from radstudy.study.variables.columns import IMAGE_FEATURE, MAX_LEVELS, METADATA, Values, matcher, read_values
 from radstudy.study.variables.descriptors import summarise
 
 Use = Literal["clinical", "feature", "date", "site", "other"]
@@ -47,13 +47,12 @@ _OUTCOME = _any_of(
 )
 _LATER = _any_of(
     r"outcome surv\w* \w*survival os pfs dfs death dead\w* died recurr\w* relapse follow\w* respon\w* ^status ^time "
-    r"last treatment therapy surgery adjuvant post\s?op\w* logit predict\w* probability",
+    r"last treatment therapy surgery adjuvant post\s?op\w* logit predict\w* probability verif\w*",
     "随访 复发 死亡 术后 出院 生存",
 )
 _BIRTH = _any_of(r"dob birth\w* born geburt\w*", "出生")
 _BODY = _any_of("age sex gender weight height bmi", "年龄 性别")
 _SEX = _any_of("sex gender", "性别")
-_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|gldzm|ngtdm|ngldm)_", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def outcome_candidates(register: Register, headers: Sequence[str]) -> list[str]:
     ranked = []
     for place, header in enumerate(headers):
         cells, words = register.cells(header), words_of(header)
-        if len(set(cells.texts)) <= 12 and not (_SEX.search(words) or _FEATURE.search(header)):
+        if len(set(cells.texts)) <= 12 and not (_SEX.search(words) or IMAGE_FEATURE.search(header)):
             labels = cells.labels()
             if len(sorted_levels(labels)) == 2 and labels.count("") < len(labels) / 2:
                 plain = words in ("outcome", "label", "target", "class", "y")
@@ -108,13 +107,14 @@ def sort_columns(register: Register, headers: Sequence[str], outcome: str | None
     labels = np.array([level_key(label) for label in register.cells(outcome).labels()] if outcome else [])
     if len(levels := set(labels.tolist()) - {""}) == 2:
         known = labels != ""
-        columns = {name: Values(values.numbers[known], values.levels) for name, values in usable.items()}
+        suspects = {name: values for name, values in usable.items() if not IMAGE_FEATURE.search(name)}
+        columns = {name: Values(values.numbers[known], values.levels) for name, values in suspects.items()}
         for name in outcome_lookalikes(columns, labels[known] == max(levels)):
             findings[name] = Finding(name, "other", "it gives the outcome away")
-    plain = [name for name, values in usable.items() if not values.levels and not _FEATURE.search(name)]
+    plain = [name for name, values in usable.items() if not values.levels and not IMAGE_FEATURE.search(name)]
     for name in usable.keys() - findings.keys():
         if not usable[name].levels and (
-            _FEATURE.search(name) or (len(plain) > _MOST_CLINICAL and not _BODY.search(words_of(name)))
+            IMAGE_FEATURE.search(name) or (len(plain) > _MOST_CLINICAL and not _BODY.search(words_of(name)))
         ):
             findings[name] = Finding(name, "feature")
         else:
@@ -128,7 +128,7 @@ def sort_columns(register: Register, headers: Sequence[str], outcome: str | None
 def _read(cells: Cells) -> Values | Finding:
     """The column's values, or why it is no predictor."""
     name = cells.name
-    words = "" if _FEATURE.search(name) else words_of(name)
+    words = "" if IMAGE_FEATURE.search(name) else words_of(name)
     if _LATER.search(words):
         return Finding(name, "other", "it may only be known after the scan")
     if (dated := words and looks_like_dates(cells)) or _DATE.search(words):

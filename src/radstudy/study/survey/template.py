@@ -70,6 +70,8 @@ def _images(found: Survey, way: str) -> Iterator[str]:
                 for name, path in block.repeats
             ),
         ]
+        if block.image.lower().endswith((".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff")):
+            lines.append('# pixel_mm = "{a column}"  # or a number; without it, sizes are in pixels')
         yield ""
         yield from lines if block.mask else (f"# {line}" for line in lines)
     if not found.images:
@@ -83,9 +85,11 @@ def _features(found: Survey, table: str) -> Iterator[str]:
     if features := found.named("feature"):
         yield f"\n[tables.exported]  # {len(features)} columns look like extracted features"
         yield _setting("table", table)
-        yield 'columns = ["*"]  # every numeric column that is not named above or excluded'
+        yield 'columns = ["*"]  # every numeric column that is not excluded'
         yield "exclude = ["
-        yield from (f"    {_toml(c.name)}," for c in found.columns if c.use not in ("clinical", "feature"))
+        # The clinical ones too: a column that the user takes off that list must not come back as a feature.
+        others = [found.id, found.outcome, *(column.name for column in found.columns if column.use != "feature")]
+        yield from (f"    {_toml(name)}," for name in others if name)
         yield "]"
 
 

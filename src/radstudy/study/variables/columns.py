@@ -18,6 +18,10 @@ from radstudy.study.variables.arithmetic import Formula
 MAX_LEVELS = 30
 
 METADATA = ("diagnostics_*", "general_info_*", "Unnamed: *")  # from PyRadiomics, old and new, and from pandas
+IMAGE_FEATURE = re.compile(
+    r"(?:^|_)(?:shape|shape2D|firstorder|glcm|gldm|glrlm|glszm|gldzm|ngtdm|ngldm)_", re.IGNORECASE
+)
+_MISSING_CODES = (-9, -99, -999, -9999, 999, 9999)
 _AS_CATEGORY = "Correct it, list it in 'missing', or name the column in 'categories'."
 
 
@@ -67,6 +71,23 @@ def read_values(cells: Cells, category: bool, problems: Problems) -> Values:
     return values
 
 
+def is_two_codes(cells: Cells) -> bool:
+    """Whether the training patients have just 0 and 1, or 1 and 2, as for sex."""
+    read = cells.numbers(_AS_CATEGORY)
+    values = read.values if cells.training is None else read.values[cells.training]
+    return set(values[~np.isnan(values)].tolist()) in ({0, 1}, {1, 2}) and not (read.below or read.above)
+
+
+def missing_code(values: Floats) -> int | None:
+    """A value such as -9 or 999 that recurs, and lies beyond all others in a column that is otherwise not negative."""
+    for code in _MISSING_CODES:
+        others = values[(values != code) & ~np.isnan(values)]
+        apart = others.size and others.min() >= 0 and (code < 0 or others.max() < code / 3)
+        if apart and np.count_nonzero(values == code) >= 3:
+            return code
+    return None
+
+
 def read_feature_table(name: str, study: Study, cohort: Cohort, problems: Problems) -> dict[str, Floats]:
     """A [tables] block's numeric columns, by header."""
     features, worded = {}, []
@@ -80,7 +101,7 @@ def read_feature_table(name: str, study: Study, cohort: Cohort, problems: Proble
             )
     for header in headers:
         with problems.collecting():
-            cells = cohort.tables[name].cells(header)
+            cells = cohort.cells(header, name)
             if not cells.is_numeric:
                 worded.append(header)
             elif not np.isnan(values := read_numbers(cells, tidied, "Correct it, or exclude the column.")).all():

@@ -16,7 +16,7 @@ from radstudy.study.patients.ids import id_texts
 from radstudy.study.patients.outcome import read_calls
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
-from radstudy.study.variables.columns import MAX_LEVELS, as_cells, read_values
+from radstudy.study.variables.columns import MAX_LEVELS, Values, as_cells, read_numbers
 from radstudy.study.variables.predictors import is_category
 
 
@@ -30,11 +30,18 @@ class Descriptors:
     agreement: dict[str, ReaderPair] = field(default_factory=dict)
 
 
-def read_descriptors(study: Study, cohort: Cohort, problems: Problems) -> Descriptors:
-    patients, cells = study.patients, cohort.register.cells
-    found = Descriptors(np.arange(len(cohort.ids)))
+def read_groups(study: Study, cohort: Cohort, problems: Problems) -> NDArray[np.int64]:
+    """A number for each group. A row with no group stands alone."""
+    texts = [""] * len(cohort.ids)
     with problems.collecting():
-        found.groups = _groups(id_texts(cohort.register, patients.group)) if patients.group else found.groups
+        texts = id_texts(cohort.register, study.patients.group) if study.patients.group else texts
+    first: dict[str, int] = {}
+    return np.array([first.setdefault(text.casefold(), row) if text else row for row, text in enumerate(texts)])
+
+
+def read_descriptors(study: Study, cohort: Cohort, groups: NDArray[np.int64], problems: Problems) -> Descriptors:
+    patients, cells = study.patients, cohort.cells
+    found = Descriptors(groups)
     with problems.collecting():
         found.batch = read_batches(cells(patients.batch)) if patients.batch else None
     with problems.collecting():
@@ -69,7 +76,7 @@ def read_batches(cells: Cells, known: Sequence[str] = ()) -> Labels:
     return np.array(labels)
 
 
-def summarise_columns(study: Study, cohort: Cohort) -> tuple[ColumnSummary, ...]:
+def summarise_columns(study: Study, cohort: Cohort, clinical: Mapping[str, Values]) -> tuple[ColumnSummary, ...]:
     roles = {rule.column: "hold-out" for rule in study.holdout.values() if rule.column}
     roles = study.patients.roles | roles | dict.fromkeys(study.patients.clinical, "clinical")
     summaries = []
@@ -77,8 +84,8 @@ def summarise_columns(study: Study, cohort: Cohort) -> tuple[ColumnSummary, ...]
         with Problems().collecting():  # whatever reads the column reports its faults
             if roles[name] not in ("id", "group"):
                 named_levels = roles[name] in ("batch", "centre", "subgroup", "reader")
-                category = named_levels or is_category(name, study, cohort)
-                summaries.append(summarise(cohort.register.cells(name), roles[name], category))
+                category = named_levels or bool(name in clinical and clinical[name].levels)
+                summaries.append(summarise(cohort.cells(name), roles[name], category))
     return tuple(summaries)
 
 
@@ -98,12 +105,6 @@ def summarise(cells: Cells, role: str, category: bool = False) -> ColumnSummary:
     return ColumnSummary(cells.name, role, "number", gaps, listed)
 
 
-def _groups(texts: list[str]) -> NDArray[np.int64]:
-    """A row with no group stands alone."""
-    first: dict[str, int] = {}
-    return np.array([first.setdefault(text.casefold(), row) if text else row for row, text in enumerate(texts)])
-
-
 def _subgroup(cells: Cells) -> Labels:
     labels = cells.labels()
     if (count := len(sorted_levels(labels))) > (10 if cells.is_numeric else MAX_LEVELS):
@@ -121,4 +122,4 @@ def _reader_pair(first: Cells, second: Cells, category: bool, problems: Problems
     if category or not both.is_numeric or len(levels) <= 2:
         own, other = np.split(codes(labels, levels), 2)
         return ReaderPair(own, other, levels)
-    return ReaderPair(read_values(first, False, problems).numbers, read_values(second, False, problems).numbers, ())
+    return ReaderPair(read_numbers(first, problems), read_numbers(second, problems), ())

@@ -15,7 +15,16 @@ from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problems
 from radstudy.study.settings import Study
 from radstudy.study.variables.arithmetic import Formula
-from radstudy.study.variables.columns import Values, as_cells, derive, read_feature_table, read_numbers, read_values
+from radstudy.study.variables.columns import (
+    IMAGE_FEATURE,
+    Values,
+    as_cells,
+    derive,
+    is_two_codes,
+    read_feature_table,
+    read_numbers,
+    read_values,
+)
 
 
 @dataclass(eq=False)
@@ -30,26 +39,37 @@ class Predictors:
         features = {name: Values(values) for block in self.features.values() for name, values in block.items()}
         return self.clinical | features
 
+    def exported_from_images(self) -> set[str]:
+        """The tables' features that are named as an extractor names them."""
+        return {name for block in self.headers.values() for name in block if IMAGE_FEATURE.search(block[name])}
 
-def read_predictors(study: Study, cohort: Cohort, problems: Problems) -> Predictors:
-    patients, register, found = study.patients, cohort.register, Predictors()
-    for name in dict.fromkeys(patients.clinical):
-        with problems.collecting():
-            _refuse_outcome(name, "clinical", study, cohort)
-            if patients.id and register.same_column(name, patients.id):
-                raise InputError(f"clinical: '{name}' is the id, which is no predictor. Take it off the list.")
-            if name not in study.derived:
-                found.clinical[name] = read_values(register.cells(name), is_category(name, study, cohort), problems)
-    for name in patients.categories:
-        if name not in study.derived:
-            with problems.collecting():
-                register.cells(name)
+
+def read_features(study: Study, cohort: Cohort, problems: Problems) -> Predictors:
+    """The [tables] blocks alone. They are read before the random hold-outs are drawn, as equal rows stay together."""
+    found = Predictors()
     for block in cohort.tables:
         with problems.collecting():
             by_header = read_feature_table(block, study, cohort, problems)
             prefix = f"{block}_" if len(study.tables) > 1 else ""
             found.features[block] = {prefix + header: values for header, values in by_header.items()}
             found.headers[block] = {prefix + header: header for header in by_header}
+    return found
+
+
+def add_clinical(found: Predictors, study: Study, cohort: Cohort, problems: Problems) -> None:
+    """The clinical columns, and whatever the formulas need."""
+    patients = study.patients
+    for name in dict.fromkeys(patients.clinical):
+        with problems.collecting():
+            _refuse_outcome(name, "clinical", study, cohort)
+            if patients.id and cohort.register.same_column(name, patients.id):
+                raise InputError(f"clinical: '{name}' is the id, which is no predictor. Take it off the list.")
+            if name not in study.derived:
+                found.clinical[name] = _read_clinical(name, study, cohort, problems)
+    for name in patients.categories:
+        if name not in study.derived:
+            with problems.collecting():
+                cohort.cells(name)
     for name in study.derived:
         try:
             _read_operands(name, study, cohort, found, problems)
@@ -58,7 +78,6 @@ def read_predictors(study: Study, cohort: Cohort, problems: Problems) -> Predict
     names = [*found.clinical, *study.derived, *(name for block in found.features.values() for name in block)]
     if clashes := [name for name in names if name in study.plans]:
         problems.error(f"A column and a model are both called {listing(clashes)}. Give the column one of 'aliases'.")
-    return found
 
 
 def is_category(name: str, study: Study, cohort: Cohort) -> bool:
@@ -68,6 +87,15 @@ def is_category(name: str, study: Study, cohort: Cohort) -> bool:
 def derived_columns(study: Study, found: Predictors, scans: Scans, problems: Problems) -> dict[str, Floats]:
     measured = {name: values for block in found.image_operands for name, values in scans.named(block).items()}
     return derive(study.derived, found.operands | measured, problems)
+
+
+def derived_from_images(study: Study, found: Predictors) -> set[str]:
+    """The [derived] columns that owe nothing to a clinical column."""
+    clinical = set(found.operands) - found.exported_from_images()
+    for name, text in study.derived.items():
+        if clinical.intersection(Formula(text).names):
+            clinical.add(name)
+    return set(study.derived) - clinical
 
 
 def predictor_table(
@@ -100,6 +128,12 @@ def repeat_tables(scans: Scans, patients: int) -> dict[str, Table]:
 def table_of(columns: list[tuple[Column, Floats]], patients: int, batch: Labels | None = None) -> Table:
     values = np.column_stack([numbers for _, numbers in columns]) if columns else np.empty((patients, 0))
     return Table(values, tuple(column for column, _ in columns), batch)
+
+
+def _read_clinical(name: str, study: Study, cohort: Cohort, problems: Problems) -> Values:
+    cells = cohort.cells(name)
+    values = read_values(cells, is_category(name, study, cohort), problems)
+    return read_values(cells, True, problems) if not values.levels and is_two_codes(cells) else values
 
 
 def _refuse_outcome(name: str, place: str, study: Study, cohort: Cohort) -> None:
