@@ -162,6 +162,11 @@ def test_working_the_printed_formula_gives_the_probability():
         assert expit(log_odds) == pytest.approx(model.probability(table)[row], abs=1e-5)
 
 
+def test_what_stands_in_for_a_gap_is_printed_in_the_inputs_unit():
+    printed = [equations.if_missing(term, term.summands[0]) for term in Formula.of(combined()).terms]
+    assert printed == ["54", "3.647", "–", "–", GRADES[1], "–"]
+
+
 def work_row(row, x, batch):
     """One row of a formula's CSV file, by its numbered columns."""
     stages = {}

@@ -124,7 +124,7 @@ class Document:
 
     def _span(self, piece: str | Strong | See) -> Span:
         if isinstance(piece, See):
-            return Span(self.labels[piece.key], target=piece.key)
+            return Span(self.labels[piece.key].replace(" ", "\xa0"), target=piece.key)
         return Span(printable(piece.text), strong=True) if isinstance(piece, Strong) else Span(printable(piece))
 
 

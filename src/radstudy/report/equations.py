@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from radstudy.modelling.formula import Formula, Operation, Summand, Term
 from radstudy.report.bedside import term_name
 from radstudy.report.document import Row
-from radstudy.report.wording import constant
+from radstudy.report.wording import MISSING, constant
 
 _CONSTANT_NAMES = {"scale": ("centre", "spread"), "replace": ("replace_below", "replace_above", "replace_with")}
 
@@ -80,6 +82,25 @@ def further_constants(summand: Summand) -> str:
             )
             parts.append(f"Knots: {' '.join(knots)}.")
     return " ".join(parts)
+
+
+def if_missing(term: Term, summand: Summand) -> str:
+    """What stands in for a gap, in the input's own unit wherever the steps before the filling can be undone."""
+    kinds = [operation.kind for operation in summand.operations]
+    if term.is_score or "fill" not in kinds:
+        return MISSING
+    *before, fill = summand.operations[: kinds.index("fill") + 1]
+    if any(operation.kind in ("harmonise", "indicators") for operation in before):
+        return f"{constant(round(fill.constants, 12))} once transformed"
+    if term.input.levels:
+        return term.input.levels[int(fill.constants)]
+    value = fill.constants
+    for _, kind, constants in reversed(before):
+        if kind == "scale":
+            value = constants[0] + constants[1] * value
+        elif kind == "curve":
+            value = np.interp(value, constants[1], constants[0])
+    return constant(value)
 
 
 def constant_rows(formula: Formula) -> list[Row]:

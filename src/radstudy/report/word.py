@@ -32,7 +32,7 @@ _STYLES = {
     "Caption": (9, False, 8, 3),
     "Note": (8, False, 3, 12),
     "Notice": (10, True, 0, 6),
-    "Formula": (8.5, False, 3, 8),
+    "Formula": (7.5, False, 3, 8),
     "Cell": (8, False, 1.5, 1.5),
     "Number": (8, False, 1.5, 1.5),
 }
@@ -105,7 +105,8 @@ class _Writer:
         self.caption(table)
         grid = self.file.add_table(0, 0)
         grid.autofit = False
-        for width in _column_widths([table.header, *([self.document.plain(c) for c in row] for row in table.rows)]):
+        printed = [table.header, *([self.document.plain(cell) for cell in row] for row in table.rows)]
+        for width in _column_widths(printed, table.text_columns):
             grid.add_column(Inches(width))
         rows = [table.header, *table.rows]
         for i, cells in enumerate(rows):
@@ -159,12 +160,15 @@ def _blank_file(title: str) -> Any:
     return file
 
 
-def _column_widths(rows: Sequence[Sequence[str]]) -> list[float]:
-    """In inches. Each column gets room for its longest word, and the rest goes where the longest lines are."""
+def _column_widths(rows: Sequence[Sequence[str]], text_columns: int) -> list[float]:
+    """In inches. Room goes first to whole words, then to unbroken numbers, then to the longest lines."""
     columns = list(zip(*(row for row in rows if len(row) == len(rows[0])), strict=True))
     least = np.array([min(_inches(word for cell in column for word in cell.split()), 1.6) for column in columns])
     lines = [_inches(line for cell in column[1:] for line in cell.split("\n")) for column in columns]
     wanted = np.clip(lines, least, 4.5)
+    unbroken = np.where(np.arange(len(columns)) < text_columns, least, np.minimum(wanted, np.maximum(least, 1.4)))
+    if unbroken.sum() < WIDTH:
+        least = unbroken
     if least.sum() >= WIDTH:
         return list(least * WIDTH / least.sum())
     if wanted.sum() <= WIDTH:

@@ -62,7 +62,7 @@ def _trace_coefficients(axes: Axes, x: Floats, path: PenaltyPath) -> None:
 def stability_fits(found: Stability) -> Figure:
     """Over the fits: three p-values and the number of features."""
     titles = ["DeLong test, training against test", "Score in the training part", "Score in the test part"]
-    figure, panels = style.panels([*titles, "Size of each fit"], shape=0.5, legend=True)
+    figure, panels = style.panels([*titles, "Size of each fit"], shape=0.5, columns=2, legend=True)
     _stacked_histogram(panels[0], found.delong_p, found.accepted, np.linspace(0, 1, 21))
     panels[0].axvline(0.05, **_THRESHOLD)
     panels[0].set_xlabel("p-value")

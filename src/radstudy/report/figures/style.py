@@ -120,7 +120,7 @@ def canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
 
 
 def panel_width(count: int, columns: int = 0) -> float:
-    return min(WIDTH / (columns or _columns_for(count)), 3.6)
+    return min(WIDTH / (columns or _columns_for(count)), 2.9 if count == 4 and not columns else 3.6)
 
 
 def _columns_for(count: int) -> int:

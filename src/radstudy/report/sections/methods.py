@@ -1,7 +1,7 @@
 """The methods, written from what ran."""
 
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 import numpy as np
@@ -25,7 +25,7 @@ def methods(material: Material) -> Section | None:
         section("Patients and outcome", Paragraph(" ".join(_patients(material)))),
         section("Predictors", *_images(material), *_other_predictors(material)),
         section("Model development", *_models(material)),
-        section("Statistical analysis", *_paragraphs(material.evaluation.methods)),
+        section("Statistical analysis", *map(Paragraph, material.evaluation.methods)),
         section("Software", Paragraph(_software(material))),
     )
 
@@ -133,16 +133,6 @@ def _input_name(material: Material, name: str) -> str:
     if name in material.study.blocks:
         return f"the {name} features"
     return f"the {score_name(name)}" if name in material.models else ""
-
-
-def _paragraphs(passages: Sequence[str], length: int = 400) -> list[Paragraph]:
-    """Short passages run on until they make a paragraph."""
-    texts = [""]
-    for passage in passages:
-        if len(texts[-1]) > length:
-            texts.append("")
-        texts[-1] += f" {passage}"
-    return [Paragraph(text.strip()) for text in texts]
 
 
 def _software(material: Material) -> str:

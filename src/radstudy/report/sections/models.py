@@ -139,16 +139,9 @@ def _terms(model: Model) -> Table | None:
 
 
 def _term_cells(term: Term, summand: Summand) -> list[str]:
-    entry, first = term.input, next(iter(summand.operations), None)
-    fills = [operation.constants for operation in summand.operations if operation.kind == "fill"]
-    if term.is_score or not fills:
-        gap = MISSING
-    elif first and first.kind == "fill":
-        gap = entry.levels[int(fills[0])] if entry.levels else constant(fills[0])
-    else:
-        gap = f"{constant(fills[0], 4)} once transformed"
+    gap = equations.if_missing(term, summand)
     if summand.level is not None:
-        return [f"{entry.name}: {summand.level}", constant(summand.weight), MISSING, gap]
+        return [f"{term.input.name}: {summand.level}", constant(summand.weight), MISSING, gap]
     return [term_name(term), constant(summand.weight), training_range(term), gap]
 
 
