@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -175,3 +177,13 @@ def test_networks_and_trees_are_recalibrated_on_their_out_of_fold_scores(learner
     assert log_loss(new.outcome, expit(scores)) < log_loss(new.outcome, expit(own)) - 0.01
     assert model.centred_score(training.table).mean() == pytest.approx(0)
     assert expit(trained.best.out_of_fold).mean() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(("outlined_twice", "filtered"), [(9, False), (10, True)])
+def test_the_methods_claim_an_icc_filter_only_if_it_had_enough_patients(outlined_twice, filtered):
+    training = cohort()
+    first = training.table.from_sources(["ct"])
+    again = replace(first, values=np.where(np.arange(100)[:, None] < outlined_twice, first.values, np.nan))
+    result = fit(plans(steps=["icc"])["radiomic"], replace(training, repeats={"reader2": again}))
+    assert any("intraclass" in sentence for sentence in result.methods) == filtered
+    assert ("did not test" in notes(result)) != filtered

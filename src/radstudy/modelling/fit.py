@@ -75,7 +75,7 @@ class _Prepared:
             self.training.with_table(table),
             (*self.transforms, *fitted.transforms),
             (*self.evidence, *fitted.evidence, count),
-            (*self.methods, step.describe()),
+            (*self.methods, step.describe()) if fitted.transforms else self.methods,  # only what was really done
         )
 
     def without_constants(self) -> "_Prepared":

@@ -48,6 +48,8 @@ class Icc(Step):
                 evidence.append(Agreement(label, int(patients.max()), tested, values, self.min))
                 # A feature on which both outlines give one constant has no ICC, and no disagreement either.
                 reasons |= dict.fromkeys(compress(tested, values <= self.min), f"low ICC against '{label}'")
+        if not any(isinstance(item, Agreement) for item in evidence):
+            return Fitted(evidence=tuple(evidence))
         return dropping(reasons, *evidence)
 
     def _too_few(self, label: str, features: int, patients: int) -> Note:
