@@ -1,5 +1,8 @@
 """What only shows when a study goes from its files to its numbers."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +11,7 @@ from radstudy.evaluation.inputs import Patients
 from radstudy.evaluation.results import RESAMPLED, VOLUME
 from radstudy.modelling.train import train, usable
 from radstudy.stats import roc
-from radstudy.study.file import recipe_names, recipe_plans
+from radstudy.study.file import load_study, recipe_names, recipe_plans
 from tests.evaluation.studies import only, synthetic_study
 from tests.journeys.studies import analysed, image_study, table_study
 
@@ -90,3 +93,15 @@ def test_no_recipe_depends_on_the_order_of_the_columns(recipe):
         one, other = first[name].model, second[name].model
         assert one.score(training.table) == pytest.approx(other.score(training.table), abs=1e-9)
         assert one.cutoff == pytest.approx(other.cutoff)
+
+
+def test_every_example_in_the_manual_of_recipes_is_a_valid_study(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
+    examples = [example.partition("\n") for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)]
+    loaded = [load_study(table_study(tmp_path, head=head, tail=tail)) for head, _, tail in examples]
+    assert {study.recipe for study in loaded} == set(recipe_names()) - {"default"}
+
+
+def test_the_aldosteronism_recipe_tunes_its_penalties_by_mean_squared_error_as_its_paper_does():
+    ridge, lasso, *_ = recipe_plans("aldosteronism", ["ct"])["radiomic"].learner
+    assert (ridge.measure, lasso.measure) == ("mse", "mse")
