@@ -112,9 +112,9 @@ def test_from_an_empty_folder_through_the_demo_to_the_command_lines_prediction(b
         with tab(browser, address) as page:
             press(page, "Load the demo")
             page.get_by_role("button", name="Save and check").click(timeout=LONG)
-            page.get_by_text("left in this step").wait_for(timeout=LONG)
             page.get_by_role("link", name="Go on to the run").click(timeout=LONG)
             press(page, "Run the study")
+            page.get_by_text("so far").wait_for()
             page.reload()
             expect(page.get_by_role("progressbar")).to_be_visible()
         with tab(browser, address) as page:

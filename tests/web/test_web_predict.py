@@ -3,10 +3,12 @@ import re
 import tempfile
 import zipfile
 
+import numpy as np
 import pytest
 
 import radstudy
 from radstudy.web import uploads
+from radstudy.web.patient import value_field
 from tests.io.synthetic_scans import lesion, rectangle, rtstruct, save, slices, write, write_folder
 from tests.web.sites import MARKUP, scan
 
@@ -24,7 +26,7 @@ def own_files(site):
 def predict(site, files, values=VALUES, model=None, **more):
     """A file is a path, or a name with its content. Nothing may be left of any."""
     model = model or model_of(site)
-    typed = {f"value:{at}": values.get(name, "") for at, name in enumerate(radstudy.load_model(model).typed_columns)}
+    typed = {value_field(name): value for name, value in values.items()}
     parts = [(k, f if isinstance(f, tuple) else (f.name, f.read_bytes())) for k, each in files.items() for f in each]
     before = set(site.root.parent.rglob("*"))
     address = {"model": model.relative_to(site.root).as_posix()}
@@ -76,16 +78,26 @@ def test_an_rtstruct_a_prevalence_and_a_flag(finished, tmp_path):
     assert "far outside" in predict(finished, own_files(finished), VALUES | {"Age": "300"}).text
 
 
+def test_the_series_and_the_region_can_be_named(finished, tmp_path):
+    wanted = probability(predict(finished, own_files(finished)))
+    other = slices(scan(2), SeriesInstanceUID="1.2.9", SeriesNumber=9)
+    series = write_folder(tmp_path / "dicom", [*slices(scan(1)), *other]).iterdir()
+    labels = 3 * lesion() + np.roll(lesion(), 5, 0)
+    files = {"image:ct:folder": list(series), "mask:ct": [save(tmp_path / "two.nrrd", labels)]}
+    assert list(predict(finished, files, **{"mask:ct:part": "3"}).json()) == ["image:ct"]
+    assert list(predict(finished, files, **{"image:ct:part": "2"}).json()) == ["mask:ct"]
+    assert probability(predict(finished, files, **{"image:ct:part": "2", "mask:ct:part": "3"})) == wanted
+
+
 def test_each_error_names_its_field_and_no_temporary_path(finished, tmp_path):
     files, empty = own_files(finished), save(tmp_path / "empty.nrrd", 0 * lesion())
-    age = f"value:{radstudy.load_model(model_of(finished)).typed_columns.index('Age')}"
     for answer, field, said in [
         (predict(finished, {"image:ct": files["image:ct"]}), "mask:ct", "Choose the mask"),
         (predict(finished, files | {"image:ct": [("ct.nii.gz", b"junk")]}), "image:ct", "ct.nii.gz is damaged"),
         (predict(finished, files | {"image:ct": [("a", b"x"), ("b", b"y")]}), "image:ct", "no DICOM"),
         (predict(finished, files | {"image:ct": [("a.nii", b""), ("b.nii", b"")]}), "image:ct", "Choose one"),
         (predict(finished, files | {"mask:ct": [empty]}), "mask:ct", "empty.nrrd"),
-        (predict(finished, files, VALUES | {"Age": "old"}), age, "'old' is not a number"),
+        (predict(finished, files, VALUES | {"Age": "old"}), value_field("Age"), "'old' is not a number"),
         (predict(finished, files, prevalence="nan"), "prevalence", "percentage"),
     ]:
         assert answer.status_code == 422 and list(answer.json()) == [field]

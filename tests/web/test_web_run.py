@@ -11,20 +11,20 @@ from tests.web.browsing import child_for
 from tests.web.sites import STUDY, errors_in, site_of
 
 
-def start_long_run(site):
-    """Its process and the workers', once they are at work."""
+def start_long_run(site, until):
+    """Its process and the workers', once its progress says this."""
     long = STUDY.replace('"none"', '"bootstrap"\nrepeats = 10000')
     (site.root / "study.toml").write_text(long, encoding="utf-8")
     site.post("run")
     process = child_for(site.root.resolve())
     job = site.form("run")["job"][0]
-    wait_until(lambda: re.search("Checking masks|Measuring", site.get("progress", params={"job": job}).text))
+    wait_until(lambda: re.search(until, site.get("progress", params={"job": job}).text))
     assert list(site.root.glob("runs/*/.radstudy/new"))
     return [process, *process.children(recursive=True)]
 
 
 def test_a_restarted_server_cancels_a_run_and_leaves_nothing(site):
-    processes = start_long_run(site)
+    processes = start_long_run(site, until=r"of 10000[\s\S]*About \d.* left")
     assert "under way" in errors_in(site.post("check").text)["start"]
     with site_of(site.root) as restarted:
         assert "data-progress" in restarted.post("cancel", data={"job": "1", "kind": "run"}).text
@@ -34,7 +34,7 @@ def test_a_restarted_server_cancels_a_run_and_leaves_nothing(site):
 
 
 def test_a_run_that_is_killed_shows_as_such(site):
-    processes = start_long_run(site)
+    processes = start_long_run(site, until="Checking masks|Measuring|Fitting|Validating")
     processes[0].kill()
     wait_until(lambda: all(map(has_ended, processes)))
     with site_of(site.root) as restarted:

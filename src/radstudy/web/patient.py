@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from radstudy.study import patterns
 from radstudy.study.images.cases import Picture, Region
 from radstudy.study.saved.sources import ImageSource
 from radstudy.web.stacks import Stack, read_stack
+from radstudy.web.studies import version_of
 from radstudy.web.uploads import Upload
 
 ROW = "row"  # the field for a spreadsheet with the patient's values
@@ -37,10 +39,16 @@ class Slot:
     kind: str  # "image" or "mask"
     block: str
     optional: bool
+    shared: bool  # by several blocks, each of which takes its own part of it
 
     @property
     def field(self) -> str:
         return f"{self.kind}:{self.block}"
+
+    @property
+    def part(self) -> str:
+        """The setting that picks from a file which holds several."""
+        return "series" if self.kind == "image" else "label"
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,15 @@ class Questions:
     def values(self) -> list[Input]:
         known = {entry.name: entry for entry in self.model.file.model.columns}
         return [known.get(name) or Input(name=name, source="") for name in self.model.typed_columns]
+
+    def with_parts_named_in(self, upload: Upload) -> "Questions":
+        """A new patient's series and region seldom have the study's names, so the user may give others."""
+        images, file = dict(self._images), self.model.file
+        for slot in (slot for slot in self.slots if not slot.shared):
+            if name := upload.texts.get(f"{slot.field}:part", "").strip():
+                images[slot.block] = images[slot.block].model_copy(update={slot.part: patterns.literal(name)})
+        sources = file.sources.model_copy(update={"images": images})
+        return Questions(SavedModel(file.model_copy(update={"sources": sources})))
 
     def answer(self, upload: Upload) -> tuple[Prediction, dict[str, Stack]]:
         """The prediction, by the call that the command line makes, and each image with its outline."""
@@ -75,12 +92,12 @@ class Questions:
 
     def _slot(self, kind: str, block: str) -> Slot:
         pattern = getattr(self._images[block], kind)
-        first = next((b for b, source in self._images.items() if pattern and getattr(source, kind) == pattern), block)
-        return Slot(kind, first, kind == "mask" and bool(self._images[first].mask_from))
+        users = [name for name, each in self._images.items() if pattern and getattr(each, kind) == pattern] or [block]
+        return Slot(kind, users[0], kind == "mask" and bool(self._images[users[0]].mask_from), len(users) > 1)
 
     def _read(self, upload: Upload) -> tuple[dict[Slot, Path], dict[str, str], float | None]:
         files, errors, prevalence = {}, {}, None
-        values = {each.name: upload.texts.get(f"value:{at}", "").strip() for at, each in enumerate(self.values)}
+        values = {each.name: upload.texts.get(value_field(each.name), "").strip() for each in self.values}
 
         @contextmanager
         def field(name: str) -> Iterator[None]:
@@ -111,9 +128,7 @@ class Questions:
         if len(sheet) != 1:
             raise InputError(f"{table.name} has {len(sheet)} rows of patients. Keep the headers and one patient's row.")
         row = {folded(header): sheet.texts(at)[0] for at, header in enumerate(sheet.headers)}
-        headers = {
-            name: header for each in self.model.file.sources.tables.values() for name, header in each.columns.items()
-        }
+        headers = ChainMap(*(each.columns for each in self.model.file.sources.tables.values()))
         found = {name: row.get(folded(name), row.get(folded(headers.get(name, name)))) for name in wanted}
         if absent := [name for name, text in found.items() if text is None]:
             raise InputError(f"{table.name} has no column {listing(absent, 5)}. Add it, or type the value.")
@@ -125,10 +140,9 @@ class Questions:
         mask, label = files[self._slot("mask", owner)], self._images[owner].label
 
         def picture(name: str) -> Picture:
-            series = patterns.fill(self._images[name].series or "", values) or None
-            return Picture(
-                files[self._slot("image", name)], series, self._images[name].volume, mask if name == owner else None
-            )
+            path, own = files[self._slot("image", name)], self._images[name]
+            series = patterns.fill(own.series or "", values) or None
+            return Picture(path, series, own.volume, mask if name == owner else None)
 
         label = patterns.fill(label, values) or None if isinstance(label, str) else label
         return Region(block, None, picture(block), picture(owner), mask, label, source.settings, None)
@@ -136,7 +150,7 @@ class Questions:
     def _by_field(self, message: str, files: Mapping[Slot, Path], upload: Upload) -> dict[str, str]:
         """Each line goes beside the file or the value that it names. If it names a mask and an image, the mask."""
         clues = {str(path): slot.field for slot, path in sorted(files.items(), key=lambda each: each[0].kind != "mask")}
-        clues |= {f"The values given, column '{each.name}': ": f"value:{at}" for at, each in enumerate(self.values)}
+        clues |= {f"The values given, column '{each.name}': ": value_field(each.name) for each in self.values}
         clues |= {f"the '{slot.block}' image": slot.field for slot in files if slot.kind == "image"}
         errors: dict[str, str] = {}
         for line in message.splitlines():
@@ -145,6 +159,11 @@ class Questions:
             text = upload.plain(line.replace(clue, "") if name.startswith("value:") else line)
             errors[name] = f"{errors.get(name, '')}\n{text}".strip()
         return errors
+
+
+def value_field(column: str) -> str:
+    """A header may hold any character, and a field's name may not."""
+    return f"value:{version_of(column)[:12]}"
 
 
 def _share(percent: str) -> float | None:

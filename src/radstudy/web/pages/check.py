@@ -43,7 +43,7 @@ def exclude(visit: Visiting, answers: Posted) -> Response:
         if patient not in visit.opened.everyone.ids:
             raise InputError(f"No patient has the id '{patient}'.")
         if not reason:
-            raise InputError("Give the reason. The report counts the exclusions by reason.")
+            raise InputError("Say why this patient is excluded.")
         _set_exclusion(visit, patient, reason)
     except InputError as error:
         return _page(visit, answers, reason=visit.folder.plain(str(error)))

@@ -16,7 +16,7 @@ from radstudy.web.folder import modified
 from radstudy.web.pages.results import files_in
 from radstudy.web.pages.run import results_in
 from radstudy.web.pages.viewer import view_of
-from radstudy.web.patient import FieldErrors, Questions
+from radstudy.web.patient import FieldErrors, Questions, value_field
 from radstudy.web.visit import Visit, Visiting
 
 router = APIRouter()
@@ -36,7 +36,8 @@ def page(visit: Visiting, model: str = "") -> Response:
     except InputError as error:
         errors["model"] = folder.plain(str(error))
     limit = {"bytes": uploads.MOST_BYTES, "message": uploads.too_large()}
-    return visit.show("predict.html", offered=offered, model=model, questions=questions, limit=limit, errors=errors)
+    shown = {"offered": offered, "model": model, "questions": questions, "limit": limit, "errors": errors}
+    return visit.show("predict.html", value_field=value_field, **shown)
 
 
 @router.post("/predict/prepare")
@@ -66,7 +67,7 @@ async def predict(visit: Visiting, model: str) -> Response:
 def _result(visit: Visit, questions: Questions, upload: uploads.Upload) -> Response:
     from radstudy.report.figures.nomogram import nomogram_svg
 
-    prediction, stacks = questions.answer(upload)
+    prediction, stacks = questions.with_parts_named_in(upload).answer(upload)
     file, picture = questions.model.file, ""
     case = file.classes[1]
     event = case if file.sources.outcome in case else f"{file.sources.outcome}: {case}"

@@ -136,7 +136,8 @@ def _proposal(visit: Visit, table: Path, answers: Answers) -> tomlkit.TOMLDocume
 
 def _form(visit: Visit, draft: Draft, answers: Answers, status: int = 200, **shown: object) -> Response:
     known = draft.sheet.columns
-    derived = {name: Column(name, "derived", "Worked out in [derived]") for name in draft.document.get("derived", ())}
+    formulas = block if isinstance(block := draft.document.get("derived"), dict) else {}
+    derived = {name: Column(name, "derived", str(formula)) for name, formula in formulas.items()}
     named = [*answers["clinical"], *answers["categories"]]
     by_key = {folded(name): column for name, column in {**known, **derived}.items()}
     columns = [
