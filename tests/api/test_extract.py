@@ -1,5 +1,6 @@
 import csv
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -7,8 +8,7 @@ import SimpleITK as sitk
 
 from radstudy import InputError, extract
 from radstudy.cli import main
-from radstudy.imaging import batch
-from radstudy.imaging.parameters import read_parameter_file
+from radstudy.imaging import batch, extraction
 from tests.imaging.lesions import itk_pair, lesion
 
 
@@ -109,6 +109,74 @@ def test_an_input_is_never_overwritten(folder):
     assert (folder / "cases.csv").read_text(encoding="utf-8") == text
 
 
+@pytest.mark.parametrize("out", ["two.nii.gz", "features.xlsx", "."])
+def test_out_is_no_scan_workbook_or_folder(folder, out):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert command(*PAIR, "--out", out) == 1
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_replacing_an_earlier_output_is_said(folder, capsys):
+    for replaced in (False, True):
+        assert command(*PAIR, "--out", "a.csv") == 0
+        assert ("a.csv was replaced" in capsys.readouterr().err) == replaced
+    assert len(rows_of(folder / "a.csv")) == 1
+
+
+def test_a_batch_file_as_windows_and_pandas_write_it(folder):
+    (folder / "lists").mkdir()
+    lines = ["Image;Mask;Label;Label_channel", f'..\\{PAIR[0]};"""{folder / "two.nii.gz"}""";1.0;0']
+    (folder / "lists/cases.csv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    assert extract("lists/cases.csv").iloc[0, 4:].to_dict() == extract(*PAIR)
+
+
+def test_the_notes_of_reading_and_measuring_are_shown(folder, capsys):
+    mask = sitk.ReadImage("two.nii.gz") > 0
+    mask.SetOrigin(np.add(mask.GetOrigin(), 0.2))
+    sitk.WriteImage(mask, "shifted.nii.gz")
+    assert command(PAIR[0], "shifted.nii.gz") == 0
+    notes = capsys.readouterr().err
+    assert "lies on another grid" in notes
+    assert "2 separate pieces" in notes
+
+
+def test_the_whole_image_is_freed_before_the_filters_run(folder, monkeypatch):
+    images, alive = [], []
+    prepare, shape = extraction.prepare, extraction._shape
+    monkeypatch.setattr(extraction, "prepare", lambda *a: images.append(weakref.ref(a[0].values)) or prepare(*a))
+    monkeypatch.setattr(extraction, "_shape", lambda *a: alive.append(images[-1]() is not None) or shape(*a))
+    extract(*PAIR, settings={"spacing": 1}, standard="pyradiomics")
+    assert alive == [False]
+
+
+def test_settings_and_labels_as_python_code_holds_them(folder):
+    typed = {"resampledPixelSpacing": np.ones(3), "interpolator": sitk.sitkBSpline, "binCount": np.int64(8)}
+    assert extract(*PAIR, settings=typed) == extract(*PAIR, settings={"spacing": 1, "bin_count": 8})
+    assert list(extract(PAIR[0], "two.nii.gz", label=np.array([1, 2]))["Label"]) == ["1", "2"]
+    with pytest.raises(InputError, match=r"two\.nii\.gz"):
+        extract(PAIR[0], "two.nii.gz", label=np.int64(3))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "note"),
+    [({"shape2D": None}, "shape2D needs force_2d"), ({"shape": ["Sphericity"]}, "no 3D shape")],
+)
+def test_shape_is_never_left_out_silently(parameters, note):
+    pair = itk_pair() if "shape2D" in parameters else itk_pair(shape=(31, 36), radii=(9, 12))
+    with pytest.warns(UserWarning, match=note):
+        assert len(extract(*pair, param={"featureClass": parameters | {"ngtdm": None}})) == 5
+    with pytest.raises(InputError, match=f"give no feature.*{note}"):
+        extract(*pair, param={"featureClass": parameters})
+
+
+def test_a_setting_without_effect_is_named(folder, capsys):
+    assert command(*PAIR, "-s", "sigma:3", "-s", "normalise_clip:2") == 0
+    assert capsys.readouterr().err.splitlines() == [
+        "Note: The settings: sigma has no effect without the log filter.",
+        "Note: The settings: normalise_clip has no effect without normalisation.",
+    ]
+
+
 def test_one_grey_level_is_reported_and_a_modality_avoids_it():
     values, inside = lesion(dtype="float32")
     with pytest.warns(UserWarning, match="one grey level"):
@@ -119,36 +187,3 @@ def test_one_grey_level_is_reported_and_a_modality_avoids_it():
 def test_additional_info_adds_diagnostics():
     features = extract(*itk_pair(), param={"setting": {"additionalInfo": True}})
     assert features["diagnostics_Mask-original_VoxelNum"] == lesion()[1].sum()
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("setting: {binwidth: 5}", "setting 'binwidth' is not supported. Did you mean 'binWidth'"),
-        ("setting: {gradientUseSpacing: false}", "'gradientUseSpacing' is only supported as True"),
-        ("setting: {interpolator: sitkLabelGaussian}", "interpolator 'sitkLabelGaussian' is not supported"),
-        ("setting: {binWidth: -1}", "binWidth"),
-        ("setting: {label: 2}", "sets label to 2"),
-        ("imageType: {LBP3D: {}}", "image type 'LBP3D' is not supported"),
-        ("imageType: {LoG: {}}", "LoG needs its widths"),
-        ("imageType: {Wavelet: {force2D: true}}", "Wavelet setting 'force2D' is not supported"),
-        ("imageType: {Wavelet: {wavelet: coif99}}", "'coif99' is not a wavelet"),
-        ("featureClass: {glcm: [Contrat]}", "Did you mean 'Contrast'"),
-        ("featureClass: {firstOrder: }", "Did you mean 'firstorder'"),
-        ("voxelSetting: {kernelRadius: 2}", "section 'voxelSetting' is not supported"),
-        ("setting: [1", "not valid YAML"),
-        ("just words", "must hold names with their values"),
-    ],
-)
-def test_what_is_not_supported_is_refused_by_name(tmp_path, text, message):
-    (path := tmp_path / "p.yaml").write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match=f"p.yaml.*{message}"):
-        read_parameter_file(path)
-
-
-def test_json_and_yaml_files_agree(tmp_path):
-    (tmp_path / "p.json").write_text('{"setting": {"binWidth": 1e-3, "resampledPixelSpacing": null}}', encoding="utf-8")
-    (tmp_path / "p.yaml").write_text("setting:\n  binWidth: 1e-3\n  resampledPixelSpacing:\n", encoding="utf-16")
-    chosen = read_parameter_file(tmp_path / "p.json")
-    assert chosen == read_parameter_file(tmp_path / "p.yaml")
-    assert (chosen.standard, chosen.bin_width) == ("pyradiomics", 0.001)

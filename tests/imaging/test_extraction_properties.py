@@ -1,5 +1,6 @@
 import tomllib
 import tracemalloc
+from importlib import resources
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from radstudy.imaging.columns import feature_names
 from radstudy.imaging.extraction import extract_region
 from radstudy.imaging.settings import MODALITY_DEFAULTS, FeatureSettings, settings_for
 from radstudy.io.masks import from_memory
+from radstudy.study.file import recipe_names
 from tests.imaging.lesions import lesion
 from tests.imaging.measuring import EVERY_FILTER, measure
 
@@ -38,6 +40,23 @@ def test_distant_voxels_change_nothing(seed, spacing):
     changed = values.copy()
     changed[..., 62:] = 3071
     before, after = (measure(each, inside, spacing=spacing, **FILTERED).features for each in (values, changed))
+    assert before == after
+
+
+def test_a_bound_keeps_the_same_voxels_in_any_storage_type():
+    values, inside = lesion()
+    tenths = (values // 20 / 10).astype(np.float32)
+    single, double = (measure(tenths.astype(dtype), inside, keep_range=[-0.2, 0.3]) for dtype in ("f4", "f8"))
+    assert single.voxels == double.voxels
+
+
+@pytest.mark.parametrize("options", [{"spacing": 1, "interpolation": "linear"}, {"denoise_mm": 0.3}, {}])
+def test_a_no_data_value_that_no_step_reads_changes_nothing(options):
+    values, inside = lesion((20, 44, 44), (7, 16, 16), dtype="float32")
+    changed = values.copy()
+    changed[3, 6, 6] = np.finfo(np.float32).min  # in a corner of the region's box
+    filters = {"filters": ["original", "wavelet", "log"], "wavelet": "haar", "log_sigmas": 0.5}
+    before, after = (measure(each, inside, **options, **filters).features for each in (values, changed))
     assert before == after
 
 
@@ -74,14 +93,30 @@ def test_a_region_of_zeros_has_finite_features():
 @pytest.mark.parametrize("standard", ["default", "pyradiomics"])
 def test_only_gives_the_same_values(standard):
     options = {"standard": standard, "spacing": 1, "wavelet_levels": 2, "glcm_by_direction": [2], **FILTERED}
+    options["glrlm_by_direction"] = True
     values, inside = lesion()
     everything = measure(values, inside, **options).features
     names = list(everything)
     assert any("offset2" in name for name in names)
-    for only in (names[:1], names[7::997], names[-1:], ["wavelet2-HLH_glcm_MCC_offset2_SD"]):
+    for only in (
+        names[:1],
+        names[7::997],
+        names[-1:],
+        ["wavelet2-HLH_glcm_MCC_offset2_SD", "square_glrlm_RunEntropy_SD"],
+    ):
         assert measure(values, inside, only=only, **options).features == {name: everything[name] for name in only}
     with pytest.raises(InputError, match="do not give 'original_shape2D_Perimeter'"):
         measure(values, inside, only=["original_shape2D_Perimeter"], **options)
+
+
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_only_gives_the_same_values_in_each_recipe(recipe):
+    text = (resources.files("radstudy.study") / f"recipes/{recipe}.toml").read_text(encoding="utf-8")
+    chosen = settings_for("ct", tomllib.loads(text).get("features", {}))
+    pair = from_memory(*lesion(), spacing=(0.8, 0.7, 2.1))
+    everything = extract_region(*pair, chosen).features
+    for name in list(everything)[:: len(everything) // 12]:
+        assert extract_region(*pair, chosen, [name]).features == {name: everything[name]}
 
 
 @pytest.mark.parametrize("flat", [False, True])

@@ -157,6 +157,18 @@ def test_a_direction_without_pairs_takes_the_mean_of_the_others():
     assert thin["glcm_Contrast_offset4_x0y0z1"] == thin["glcm_Contrast_offset4_mean"]
 
 
+def test_runs_in_each_direction():
+    stripes, wanted = 1 + np.mgrid[:4, :6][0], {"glrlm": ["LongRunEmphasis"]}
+    flat = measure(stripes, wanted=wanted, flat_axis=0, runs_by_direction=True)
+    expected = {"": 9.75, "_angle0": 36, "_angle45": 1, "_angle90": 1, "_angle135": 1, "_mean": 9.75}
+    expected["_SD"] = np.std([36, 1, 1, 1])
+    assert flat == pytest.approx({f"glrlm_LongRunEmphasis{label}": value for label, value in expected.items()})
+    solid = measure(stripes, wanted=wanted, runs_by_direction=True)
+    assert len(solid) == 16
+    for label, value in {"x1y0z0": 36, "x0y1z0": 1, "x0y0z1": 9.75, "SD": expected["_SD"]}.items():
+        assert solid[f"glrlm_LongRunEmphasis_{label}"] == pytest.approx(value)
+
+
 def test_ngtdm_can_leave_out_isolated_voxels():
     values, wanted = [1, 3, 2, 9, 5], {"ngtdm": NAMES["ngtdm"]}
     without = measure(values[:3], wanted=wanted)
@@ -164,7 +176,10 @@ def test_ngtdm_can_leave_out_isolated_voxels():
     assert measure(values, [1, 1, 1, 0, 1], wanted) != without
 
 
-@pytest.mark.parametrize("texture", [{}, {"weighting": "euclidean"}, {"count_isolated": False}, {"by_direction": (1,)}])
+@pytest.mark.parametrize(
+    "texture",
+    [{}, {"weighting": "euclidean"}, {"count_isolated": False}, {"by_direction": (1,), "runs_by_direction": True}],
+)
 def test_one_voxel_has_no_pairs_or_runs(texture):
     for name, value in measure([4], **texture).items():
         assert math.isnan(value) == name.startswith(("glcm", "glrlm")), name
@@ -191,7 +206,7 @@ def test_the_most_grey_levels_allowed():
     ("call", "message"),
     [
         (lambda: measure([1, MAX_GREY_LEVELS + 1]), "8,193 grey levels, and the limit is 8,192"),
-        (lambda: measure([0, 1e30]), "Use wider bins"),
+        (lambda: measure([0, 1e30]), "larger bin_width, or bin_count"),
         (lambda: measure([0, 1], bins=Bins(count=10**9)), "1,000,000,000 bins"),
         (lambda: Region(np.broadcast_to(True, (500, 600, 700)), (1, 1, 1)), "700 × 600 × 500 voxels"),
         (lambda: measure([1, 2], distances=(MAX_DISTANCE + 1,)), "distance of 17"),

@@ -92,7 +92,7 @@ def test_the_sample_covariance_divides_by_one_less():
 def test_regions_that_have_no_shape_are_refused():
     with pytest.raises(InputError, match="no voxel"):
         shape_features(np.zeros((3, 3, 3), bool), SPACING)
-    with pytest.raises(InputError, match="spans 3"):
+    with pytest.raises(InputError, match="the region has 3"):
         shape2d_features(np.ones((3, 3, 3), bool), SPACING, 0)
     with pytest.raises(InputError, match="limit is 100,000,000"):
         shape_features(np.broadcast_to(True, (500, 600, 700)), SPACING)

@@ -3,10 +3,13 @@
 import json
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from radstudy.base.errors import InputError
 from radstudy.base.files import atomically
@@ -103,13 +106,13 @@ def extract(
     """
     with progress_bars():
         parameters = parameters_from(param, settings or {}, standard, modality)
-        labels: list[Any] = list(label) if isinstance(label, list | tuple) else [label]
-        choices = [Choice(each, series, volume) for each in labels or [None]]
+        listed = np.array(label, dtype=object)
+        labels = [each if isinstance(each, int | None) else str(each) for each in listed.ravel()]
+        choices = [Choice(each, series, volume) for each in labels] or [Choice(None, series, volume)]
         extracted = extract_cases(image, mask, choices, parameters, jobs, spacing)
-    for message in (*extracted.notes, *extracted.problems):
+    for message in (*parameters.notes, *extracted.notes, *extracted.problems):
         warnings.warn(message, stacklevel=2)
-    one_region = mask is not None and not isinstance(label, list | tuple)
-    return extracted.results[0].values if one_region else extracted.frame()
+    return extracted.frame() if mask is None or listed.ndim else extracted.results[0].values
 
 
 def parameters_from(
@@ -134,24 +137,27 @@ def extract_cases(
     if mask is None:
         cases = _batch(image, choices)
         return Extracted(cases, measure_cases(cases, parameters, jobs))
-    pairs = _pairs(image, mask, choices, None if spacing is None else tuple(spacing))
-    files = {"Image": str(image), "Mask": str(mask)} if _is_path(image) else {}
-    cases = [
-        Case(region.source, files | ({"Label": str(choice.label)} if len(choices) > 1 else {}), None, None, choice)
-        for choice, (_, region) in zip(choices, pairs, strict=True)
-    ]
-    return Extracted(cases, [measure(*pair, parameters) for pair in pairs])
+    read = _pair_reader(image, mask, choices, None if spacing is None else tuple(spacing))
+    name, files = (str(mask), {"Image": str(image), "Mask": str(mask)}) if _is_path(image) else ("The region", {})
+    cases = [Case(name, files, None, None, choice) for choice in choices]
+    if len(cases) > 1:
+        cases = [
+            replace(case, name=f"{name}, label {case.choice.label}", columns=files | {"Label": str(case.choice.label)})
+            for case in cases
+        ]
+    return Extracted(cases, [measure(partial(read, choice.label), parameters) for choice in choices])
 
 
-def _pairs(
+def _pair_reader(
     image: Any, mask: Any, choices: Sequence[Choice], spacing: tuple[float, ...] | None
-) -> list[tuple[Image, Mask]]:
+) -> Callable[[Label | None], tuple[Image, Mask]]:
     if _is_path(image) != _is_path(mask):
         raise InputError("Give the image and the mask both as paths, or both in memory.")
     if not _is_path(image):
-        return [from_memory(image, mask, choice.label, spacing=spacing) for choice in choices]
-    scan = read_image(image, series=choices[0].series, volume=choices[0].volume, for_mask=mask)
-    return [(scan, read_mask(mask, scan, choice.label)) for choice in choices]
+        return partial(from_memory, image, mask, spacing=spacing)
+    read = partial(read_image, image, series=choices[0].series, volume=choices[0].volume, for_mask=mask)
+    scan = cache(read) if len(choices) > 1 else read  # kept in memory only if it is needed again
+    return lambda label: (whole := scan(), read_mask(mask, whole, label))
 
 
 def _batch(file: Any, choices: Sequence[Choice]) -> list[Case]:

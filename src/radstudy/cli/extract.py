@@ -1,5 +1,6 @@
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -33,7 +34,7 @@ def extract(
     mask
         The image's mask.
     out
-        The file to write. Without it, the features are printed.
+        The file to write or replace. Without it, the features are printed.
     label
         The region's number or name, if the mask holds several. Repeat it to get a row for each.
     series
@@ -55,17 +56,20 @@ def extract(
     """
     from radstudy.api.extract import extract_cases, parameters_from
     from radstudy.imaging.batch import Choice
-    from radstudy.imaging.parameters import parse_settings
+    from radstudy.imaging.parameter_text import parse_settings
 
-    if out and (out.is_dir() or any(given and given.resolve() == out.resolve() for given in (image, mask, param))):
-        raise InputError(f"--out {out} is a folder or one of the inputs. Name a new file, such as features.csv.")
+    if out:
+        _check_out(out, [path for path in (image, mask, param) if path])
     parameters = parameters_from(param, parse_settings(setting or ()), standard, modality)
+    _show_notes(parameters.notes)
     choices = [Choice(each, series, volume) for each in label] if label else [Choice(None, series, volume)]
     extracted = extract_cases(image, mask, choices, parameters, jobs)
-    for note in extracted.notes:
-        print(f"Note: {note}", file=sys.stderr)
+    _show_notes(extracted.notes)
     if out:
+        replacing = out.exists()
         extracted.write(out, format or {".json": "json", ".txt": "txt"}.get(out.suffix.lower(), "csv"))
+        if replacing:
+            _show_notes([f"{out} was replaced. To gather several cases in one file, list them in a batch file."])
     else:
         with tempfile.TemporaryDirectory() as folder:
             extracted.write(printed := Path(folder, "features"), format or "txt")
@@ -74,3 +78,21 @@ def extract(
         summary = f"{len(problems)} of {len(extracted.cases)} cases failed, and their rows have no features."
         print(*problems, f"radstudy: {summary}", sep="\n", file=sys.stderr)
     return 1 if problems else 0
+
+
+def _check_out(out: Path, inputs: Sequence[Path]) -> None:
+    """Before the long work, and so that no scan can be overwritten."""
+    from radstudy.io.formats import SUFFIXES
+
+    advice = "Name a new file, such as features.csv."
+    if out.exists() and (not out.is_file() or any(path.exists() and out.samefile(path) for path in inputs)):
+        raise InputError(f"--out {out} is one of the inputs, or not a file. {advice}")
+    if out.name.lower().endswith((*SUFFIXES, ".dcm", ".zip", ".gz", ".xlsx", ".xls", ".ods")):
+        raise InputError(f"--out {out} names a kind of file that is not written: use csv, json or txt. {advice}")
+    if out.exists():
+        out.open("ab").close()  # fails on Windows while Excel has it open
+
+
+def _show_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)

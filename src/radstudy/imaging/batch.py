@@ -1,7 +1,7 @@
 """Many regions, as listed in a PyRadiomics batch file. A case that fails costs only its own row."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 from radstudy import __version__
 from radstudy.base import progress
 from radstudy.base.errors import InputError, listing
-from radstudy.imaging.extraction import compile_kernels, extract_region
+from radstudy.imaging.extraction import Extractor, compile_kernels
 from radstudy.imaging.parameters import Parameters
 from radstudy.imaging.settings import FeatureSettings
 from radstudy.io.masks import read_pair
@@ -59,14 +59,14 @@ def read_cases(path: Path, usual: Choice) -> list[Case]:
         raise InputError(f"{path} has more than one column named {listing(repeated)}. Rename them.")
     if "image" not in folded or "mask" not in folded:
         raise InputError(f"{path} needs the columns 'Image' and 'Mask', but has {listing(headers)}.")
-    if "label_channel" in folded:
-        raise InputError(f"{path}: the column 'Label_channel' is not supported. Give the segment's name as its Label.")
     cases = []
     for number, cells in enumerate(zip(*map(sheet.texts, range(len(headers))), strict=True), 1):
         row = dict(zip(folded, cells, strict=True))
-        image, mask = (path.absolute().parent / row[key] if row[key] else None for key in ("image", "mask"))
+        image, mask = (_located(row[key], path) for key in ("image", "mask"))
         columns = dict(zip(headers, cells, strict=True))
         name, volume = f"Case {number} ({cells[0]})", row.get("image_volume")
+        if row.get("label_channel", "") not in ("", "0"):
+            raise InputError(f"{path}, {name}: Label_channel is not supported. Give the segment's name as its Label.")
         if volume and not volume.isdecimal():
             raise InputError(f"{path}, {name}: Image_volume is '{volume}'. Give a whole number, or leave it empty.")
         label, series = row.get("label") or usual.label, row.get("image_series") or usual.series
@@ -74,12 +74,17 @@ def read_cases(path: Path, usual: Choice) -> list[Case]:
     return cases
 
 
-def measure(image: Image, mask: Mask, parameters: Parameters) -> Result:
-    extraction = extract_region(image, mask, parameters.settings)
-    notes = (*image.notes, *mask.notes, *extraction.notes)
+def measure(read: Callable[[], tuple[Image, Mask]], parameters: Parameters) -> Result:
+    """Reads the pair itself, so that it can let go of the whole image before the filters take their memory."""
+    image, mask = read()
+    notes = (*image.notes, *mask.notes)
+    described = _diagnostics(image, mask, parameters.settings) if parameters.diagnostics else {}
+    extractor = Extractor(image, mask, parameters.settings)
+    del image
+    extraction = extractor.extract()
+    notes += extraction.notes
     if extraction.grey_levels == 1:
         notes += ("The region has one grey level, so its texture says nothing. Set a smaller binWidth, or a binCount.",)
-    described = _diagnostics(image, mask, parameters.settings) if parameters.diagnostics else {}
     return Result({**described, **extraction.features}, notes)
 
 
@@ -109,11 +114,16 @@ def measure_cases(cases: Sequence[Case], parameters: Parameters, jobs: int | Non
         return results + workers.map(task, rest, _STAGE, name=lambda case: case.name)
 
 
+def _located(cell: str, batch_file: Path) -> Path | None:
+    """Windows writes backslashes, and its "Copy as path" adds quotes."""
+    return batch_file.absolute().parent / cell.strip('"').replace("\\", "/") if cell else None
+
+
 def _measure_case(case: Case, parameters: Parameters) -> Result:
     if not (case.image and case.mask):
         return Result(problem=f"Its {'Mask' if case.image else 'Image'} cell is empty. Fill it in, or remove the row.")
     try:
-        return measure(*read_pair(case.image, case.mask, **asdict(case.choice)), parameters)
+        return measure(partial(read_pair, case.image, case.mask, **asdict(case.choice)), parameters)
     except InputError as error:
         return Result(problem=str(error))
 

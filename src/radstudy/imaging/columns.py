@@ -1,6 +1,6 @@
 """Which features the settings ask for, under which names and in which order.
 
-A column is named {image}_{family}_{Feature}. GLCM features by direction add _offset{distance}_{direction}.
+A column is named {image}_{family}_{Feature}. A feature by direction adds more parts after that.
 """
 
 from collections.abc import Collection, Iterator
@@ -50,7 +50,7 @@ class Columns:
 
 
 def feature_names(settings: FeatureSettings, flat: bool = False) -> list[str]:
-    """The columns for a 3D image or, if `flat`, a 2D picture; those of glcm_by_direction aside."""
+    """The columns for a 3D image or, if `flat`, a 2D picture; those by direction aside."""
     return list(Columns.of(settings, (1, 2) if flat else ALL_AXES))
 
 

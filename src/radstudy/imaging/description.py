@@ -85,6 +85,8 @@ def _features(settings: FeatureSettings) -> Iterator[str]:
             "GLCM features were also computed for each direction, with their mean and SD, at a distance of "
             f"{_joined(map(str, settings.glcm_by_direction))} voxels."
         )
+    if settings.glrlm_by_direction:
+        yield "GLRLM features were also computed for each direction, with their mean and SD."
 
 
 def _joined(items: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from radstudy.base.errors import InputError, listing
 from radstudy.imaging import families
-from radstudy.imaging.columns import Columns, Wanted, axes_of
+from radstudy.imaging.columns import SHAPES, Columns, Wanted, axes_of
 from radstudy.imaging.conventions import STANDARDS
 from radstudy.imaging.filters import Filter, Scene, filters_for, wavelet
 from radstudy.imaging.pieces import Pieces
@@ -35,8 +35,39 @@ def extract_region(
     image: Image, mask: Mask, settings: FeatureSettings, only: Collection[str] | None = None
 ) -> Extraction:
     """`only` names the features that are needed; their values are the same as without it."""
-    with _naming(f"{mask.source} on {image.source}"):
-        return _extract(image, mask, settings, only)
+    return Extractor(image, mask, settings).extract(only)
+
+
+class Extractor:
+    """A region, ready to be measured. It keeps only what it needs of the image, whose memory can then be freed."""
+
+    def __init__(self, image: Image, mask: Mask, settings: FeatureSettings) -> None:
+        self._place = f"{mask.source} on {image.source}"
+        self._settings = settings
+        self._axes = axes_of(image, settings)
+        self._filters = filters_for(settings, self._axes)
+        with _naming(self._place):
+            self._prepared = prepare(image, mask, settings, self._filters.values())
+
+    def extract(self, only: Collection[str] | None = None) -> Extraction:
+        settings, axes, prepared = self._settings, self._axes, self._prepared
+        with _naming(self._place):
+            columns = Columns.of(settings, axes)
+            notes = prepared.notes + _shape_left_out(columns, settings, axes)
+            columns = columns if only is None else columns.narrowed(only)
+            features = _shape(prepared, columns.shapes, settings, axes)
+            measured = _intensity_features(prepared.scene, self._filters, columns.images, settings, axes)
+            for name, found in measured.items():
+                features |= {f"{name}_{key}": value for key, value in found.features.items()}
+            if skipped := [name for name in columns.images if name not in measured]:
+                notes += (f"The image is too thin for {listing(skipped)}, so PyRadiomics' standard leaves them out.",)
+            if only is not None:
+                features = _just(only, features, notes)
+            elif not features:
+                raise InputError(" ".join(("These settings give no feature.", *notes)))
+        first = measured.get("original") or next(iter(measured.values()), None)
+        voxels = int(np.count_nonzero(prepared.scene.mask.inside))
+        return Extraction(features, first.grey_levels if first else 0, voxels, notes)
 
 
 def compile_kernels() -> None:
@@ -54,22 +85,12 @@ def _naming(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def _extract(image: Image, mask: Mask, settings: FeatureSettings, only: Collection[str] | None) -> Extraction:
-    axes = axes_of(image, settings)
-    filters = filters_for(settings, axes)
-    prepared = prepare(image, mask, settings, filters.values())
-    columns = Columns.of(settings, axes) if only is None else Columns.of(settings, axes).narrowed(only)
-    features = _shape(prepared, columns.shapes, settings, axes)
-    measured = _intensity_features(prepared.scene, filters, columns.images, settings, axes)
-    features |= {f"{name}_{key}": value for name, found in measured.items() for key, value in found.features.items()}
-    notes = prepared.notes
-    if skipped := [name for name in columns.images if name not in measured]:
-        notes += (f"The image is too thin for {listing(skipped)}, so PyRadiomics' standard leaves them out.",)
-    if only is not None:
-        features = _just(only, features, notes)
-    first = measured.get("original") or next(iter(measured.values()), None)
-    grey_levels = first.grey_levels if first else 0
-    return Extraction(features, grey_levels, int(np.count_nonzero(prepared.scene.mask.inside)), notes)
+def _shape_left_out(columns: Columns, settings: FeatureSettings, axes: tuple[int, ...]) -> tuple[str, ...]:
+    if columns.shapes or not any(entry.partition("_")[0] in SHAPES for entry in settings.families):
+        return ()
+    if len(axes) == 3 and not settings.largest_slice:
+        return ("Shape was left out: in a 3D image, shape2D needs force_2d (force2D) or largest_slice.",)
+    return ("Shape was left out: a single slice has no 3D shape. Ask for shape2D.",)
 
 
 def _just(only: Collection[str], features: dict[str, float], notes: tuple[str, ...]) -> dict[str, float]:
@@ -94,11 +115,6 @@ def _shape(prepared: Prepared, wanted: Wanted, settings: FeatureSettings, axes: 
         )
     if "shape2D" in wanted:
         axis = settings.flat_axis(axes) if len(axes) == 3 else 3 - sum(axes)
-        if inside.shape[axis] > 1:
-            raise InputError(
-                f"2D shape needs one slice, and the region has {inside.shape[axis]}. "
-                "Leave shape2D out of the feature families, or set largest_slice."
-            )
         features |= families.shape2d_features(
             inside, spacing, axis, wanted["shape2D"], sample_covariance=conventions.sample_covariance
         )
@@ -135,6 +151,7 @@ def _texture(settings: FeatureSettings, axes: tuple[int, ...]) -> families.Textu
         dependence_tolerance=settings.gldm_tolerance,
         weighting=_WEIGHTINGS.get(settings.weighting, settings.weighting),
         by_direction=settings.glcm_by_direction,
+        runs_by_direction=settings.glrlm_by_direction,
         count_isolated=STANDARDS[settings.standard].count_isolated,
     )
 

@@ -19,14 +19,15 @@ from radstudy.imaging.separable import (
     sigma_in_voxels,
 )
 from radstudy.imaging.settings import FeatureSettings
-from radstudy.io.volume import Image
+from radstudy.io.volume import Image, Mask
 
 _GAUSSIAN_REACH = 4  # sigmas
 
 
 class Intensities:
-    def __init__(self, image: Image, settings: FeatureSettings) -> None:
+    def __init__(self, image: Image, mask: Mask, settings: FeatureSettings) -> None:
         self._image = image
+        self._mask = mask
         self._settings = settings
         self.geometry = image.geometry
         changed = settings.window_width or settings.normalise or settings.denoise_mm
@@ -45,8 +46,8 @@ class Intensities:
         ]
         reads = tuple(along.reads for along in maps)
         check_box(shape_of(reads))
-        values = self._rescaled(reads)
-        return settle(apply_all(maps, values), largest_magnitude(values))
+        in_region = self._rescaled(self._mask.box)[self._mask.inside]
+        return settle(apply_all(maps, self._rescaled(reads)), largest_magnitude(in_region))
 
     def _rescaled(self, box: Box) -> NDArray:
         settings = self._settings

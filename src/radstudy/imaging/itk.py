@@ -22,6 +22,8 @@ INTERPOLATORS = {
     "lanczos": "sitkLanczosWindowedSinc",
     "blackman": "sitkBlackmanWindowedSinc",
 }
+# What Python code passes as SimpleITK.sitkBSpline and so on. The spline's number depends on SimpleITK's version.
+INTERPOLATOR_NUMBERS = dict(zip((1, 2, 3, 4, 6, 7, 8, 9, 10), INTERPOLATORS, strict=True)) | {23: "bspline"}
 
 
 def to_itk(values: NDArray, geometry: Geometry) -> "SimpleITK.Image":

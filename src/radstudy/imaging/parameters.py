@@ -1,14 +1,16 @@
 """PyRadiomics' parameter files and settings, in our terms."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from radstudy.base.errors import InputError, suggestion
-from radstudy.imaging.itk import INTERPOLATORS
+from radstudy.imaging.idle import idle_settings
+from radstudy.imaging.itk import INTERPOLATOR_NUMBERS, INTERPOLATORS
+from radstudy.imaging.parameter_text import load_parameters
 from radstudy.imaging.settings import FAMILIES, FeatureSettings, settings_for
 
 _FILE_DEFAULTS: dict[str, Any] = {"standard": "pyradiomics", "families": FAMILIES}
@@ -34,10 +36,7 @@ _RENAMED = {
     "start_level": "wavelet_start_level",
 }
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
-    "interpolator": (
-        "interpolation",
-        {itk: ours for ours, itk in INTERPOLATORS.items()} | {1: "nearest", 2: "linear", 3: "bspline"},
-    ),
+    "interpolator": ("interpolation", {itk: ours for ours, itk in INTERPOLATORS.items()} | INTERPOLATOR_NUMBERS),
     "force2Ddimension": ("slice_axis", dict(enumerate("zyx"))),
     "weightingNorm": (
         "weighting",
@@ -71,6 +70,7 @@ class Parameters:
     settings: FeatureSettings
     label: int | None
     diagnostics: bool
+    notes: tuple[str, ...]
 
 
 def read_parameter_file(path: Path) -> FeatureSettings:
@@ -89,65 +89,47 @@ def read_parameters(
     `overrides` may use PyRadiomics' names or ours. A modality's defaults lie under both.
     """
     source = str(file) if isinstance(file, Path) else "The settings"
-    document = _table(_load(file) if isinstance(file, Path) else file, "the file", source)
+    document = _table(load_parameters(file) if isinstance(file, Path) else file, "the file", source)
     _refuse_unknown(document, ("setting", "imageType", "featureClass"), "section", source)
     given = _table(document.get("setting"), "setting", source)
     _refuse_unknown(given, _SETTINGS, "setting", source)
+    overrides = _table(overrides, "settings", "The settings")
     _refuse_unknown(overrides, (*_SETTINGS, *FeatureSettings.model_fields), "setting", "The settings")
-    if "binWidth" in overrides:
-        given.pop("binCount", None)
-    given |= {key: value for key, value in overrides.items() if key in _SETTINGS}
+    theirs = {key: value for key, value in overrides.items() if key in _SETTINGS}
+    ours = {key: value for key, value in overrides.items() if key not in _SETTINGS}
 
     features = {} if file is None else dict(_FILE_DEFAULTS)
-    if "imageType" in document:
-        features |= _image_types(_table(document["imageType"], "imageType", source), given, source)
-    if "featureClass" in document:
-        features["families"] = _families(_table(document["featureClass"], "featureClass", source), source)
-    features |= _translated(given, source)
-    ours = {key: value for key, value in overrides.items() if key not in _SETTINGS}
+    if types := _table(document.get("imageType"), "imageType", source):
+        widths, options = _filter_options(types, source)
+        features |= {"filters": [name.lower() for name in types], "filter_bin_widths": widths}
+        given |= options
+    if classes := _table(document.get("featureClass"), "featureClass", source):
+        features["families"] = _families(classes, source)
+    if "binWidth" in theirs:
+        given.pop("binCount", None)
+    given |= theirs
+    if "LoG" in types and not (given.get("sigma") or ours.get("log_sigmas")):
+        raise InputError(f"{source}: LoG needs its widths in mm. Write LoG: {{sigma: [2.0, 3.0]}}.")
+
     try:
-        settings = settings_for(modality, features, ours, source=source)
+        settings = settings_for(modality, features | _translated(given, source), ours, source=source)
     except InputError as error:
         raise InputError(_in_their_words(str(error), given)) from None
-    return Parameters(settings, _whole(given, "label", source), given.get("additionalInfo") is True)
-
-
-def parse_settings(texts: Sequence[str]) -> dict[str, Any]:
-    """Settings typed as NAME:VALUE, with commas between the items of a list."""
-    settings = {}
-    for text in texts:
-        name, colon, value = (part.strip() for part in text.partition(":"))
-        if not colon:
-            raise InputError(f"The setting '{text}' has no value. Write it as NAME:VALUE, such as binWidth:10.")
-        listed = "," in value or name in ("resegmentRange", "keep_range", "keep_relative")
-        settings[name] = _yaml(f"[{value}]" if listed and not value.startswith(("[", "{")) else value, f"'{text}'")
-    return settings
-
-
-def _load(path: Path) -> Any:
-    if not path.is_file():
-        raise InputError(f"The parameter file {path} does not exist. Check its name.")
-    if path.suffix.lower() != ".json":
-        return _yaml(path.read_bytes(), str(path))
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
-
-
-def _yaml(text: str | bytes, source: str) -> Any:
-    import yaml
-
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not valid YAML in UTF-8: {error}") from None
+    idle = (f"{source}: {name} has no effect without {need}." for name, need in idle_settings(settings).items())
+    notes = tuple(_in_their_words(note, given) for note in idle)
+    return Parameters(settings, _whole(given, "label", source), given.get("additionalInfo") is True, notes)
 
 
 def _table(value: Any, name: str, source: str) -> dict[str, Any]:
     if value is not None and not isinstance(value, Mapping):
         raise InputError(f"{source}: {name} must hold names with their values; found {value!r:.80}.")
-    return dict(value or {})
+    return {key: _plain(item) for key, item in (value or {}).items()}
+
+
+def _plain(value: Any) -> Any:
+    """Python's own values, in place of NumPy's and of the word None."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return None if value == "None" else value
 
 
 def _refuse_unknown(given: Mapping[str, Any], known: Sequence[str], kind: str, source: str) -> None:
@@ -160,19 +142,18 @@ def _refuse_unknown(given: Mapping[str, Any], known: Sequence[str], kind: str, s
         raise InputError("\n".join(faults))
 
 
-def _image_types(types: dict[str, Any], given: dict[str, Any], source: str) -> dict[str, Any]:
-    """Moves each filter's own settings into `given`."""
+def _filter_options(types: dict[str, Any], source: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The bin width of each image type that has its own, and the other settings under the image types."""
     _refuse_unknown(types, tuple(_IMAGE_TYPES), "image type", source)
-    widths = {}
-    for name, options in types.items():
-        own = _table(options, name, source)
+    widths: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    for name, written in types.items():
+        own = _table(written, name, source)
         _refuse_unknown(own, (*_IMAGE_TYPES[name], "binWidth"), f"{name} setting", source)
         if "binWidth" in own:
             widths[name.lower()] = own.pop("binWidth")
-        given |= own
-    if "LoG" in types and not given.get("sigma"):
-        raise InputError(f"{source}: LoG needs its widths in mm. Write LoG: {{sigma: [2.0, 3.0]}}.")
-    return {"filters": [name.lower() for name in types], "filter_bin_widths": widths}
+        options |= own
+    return widths, options
 
 
 def _families(classes: dict[str, Any], source: str) -> list[str]:
@@ -185,13 +166,13 @@ def _families(classes: dict[str, Any], source: str) -> list[str]:
 
 
 def _translated(given: dict[str, Any], source: str) -> dict[str, Any]:
-    if "interpolator" in given and given["interpolator"] is None:  # PyRadiomics then does not resample
-        given = given | {"resampledPixelSpacing": None}
-    given = {key: value for key, value in given.items() if value not in (None, "None")}
+    if any(given.get(key, "") is None for key in ("interpolator", "resampledPixelSpacing")):
+        given = given | {"resampledPixelSpacing": 0}  # PyRadiomics then does not resample, whatever the modality
+    given = {key: value for key, value in given.items() if value is not None}
     features = {ours: given[theirs] for theirs, ours in _RENAMED.items() if theirs in given}
     if given.get("binCount"):
         features.pop("bin_width", None)
-    if "normalize" in given:
+    if given.get("normalize"):
         features.setdefault("normalise_scale", 1)
     for theirs, (ours, choices) in _CHOICES.items():
         if theirs in given:
@@ -208,8 +189,15 @@ def _translated(given: dict[str, Any], source: str) -> dict[str, Any]:
 
 
 def _in_their_words(message: str, given: Mapping[str, Any]) -> str:
-    for theirs in given.keys() & _RENAMED:
-        message = re.sub(rf": {_RENAMED[theirs]}\b", f": {theirs}", message)
+    """Names each setting that follows a colon as the user wrote it."""
+    pairs = [
+        *_RENAMED.items(),
+        *((theirs, ours) for theirs, (ours, _) in _CHOICES.items()),
+        *(("resegmentRange", ours) for ours in _RESEGMENTATIONS.values()),
+    ]
+    for theirs, ours in pairs:
+        if theirs in given:
+            message = re.sub(rf": {ours}\b", f": {theirs}", message)
     return message
 
 
@@ -220,6 +208,6 @@ def _chosen(key: str, value: Any, choices: Mapping[Any, str], source: str) -> st
 
 
 def _whole(given: Mapping[str, Any], key: str, source: str) -> int | None:
-    if not isinstance(value := given.get(key), int | None):
+    if type(value := given.get(key)) not in (int, NoneType):
         raise InputError(f"{source}: {key} must be a whole number; found {value!r:.80}.")
     return value

@@ -27,7 +27,7 @@ def prepare(image: Image, mask: Mask, settings: FeatureSettings, filters: Collec
     notes = outline.notes
     refuse_gaps(outline, image)
     _refuse_missing_values(image, outline)
-    source = Intensities(image, settings)
+    source = Intensities(image, outline, settings)
     conventions = STANDARDS[settings.standard]
     spacing = resampling.new_spacing(image.geometry, outline, settings)
     margins = _margins(image, spacing[::-1], settings, filters)

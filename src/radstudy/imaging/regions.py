@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.errors import InputError
+from radstudy.imaging.conventions import STANDARDS
 from radstudy.imaging.families import check_box
 from radstudy.imaging.pieces import Pieces
 from radstudy.imaging.separable import Box, shape_of, widened
@@ -70,9 +71,11 @@ def moved(mask: Mask, box: Box) -> Mask:
 
 def resegmented(values: NDArray, mask: Mask, settings: FeatureSettings) -> Mask:
     """Without the voxels whose values are out of bounds. Each rule sees what the one before it left."""
-    if not (settings.keep_range or settings.keep_relative or settings.keep_sd):
+    if not settings.resegments:
         return mask
     values = values[mask.box][mask.inside]
+    if not STANDARDS[settings.standard].stored_precision:
+        values = values.astype(np.float64)  # NumPy would round the bounds to float32 for such an image
     kept = _within(values, settings.keep_range)
     if settings.keep_relative and kept.any():
         kept &= _within(values, np.multiply(settings.keep_relative, values[kept].max()).tolist())

@@ -82,7 +82,8 @@ def resampled(
     box = widened(region.box, margins, [axis.length for axis in axes])
     check_box(shape_of(box))
     values = _interpolated(source, axes, box, settings.interpolation)
-    return settle(values, largest_magnitude(values)), moved(region, box)
+    region = moved(region, box)
+    return settle(values, largest_magnitude(values[region.box][region.inside])), region
 
 
 def resampled_as_pyradiomics(
@@ -127,10 +128,11 @@ def _truncated_spline(source: Intensities, axes: list[_Axis], box: Box) -> NDArr
         undecided |= bool(np.any(np.abs(axis.positions(side) - (axis.old_length - 0.5)) < TIE))
         values.swapaxes(0, index)[axis.beyond_image(side)] = 0
     if source.dtype.kind != "f":
-        whole = np.rint(values)
-        nearly_whole = np.abs(values - whole) < 1e-10
-        values[nearly_whole] = whole[nearly_whole]
-        undecided |= bool(values[nearly_whole].any())
+        for plane in values:
+            whole = np.rint(plane)
+            nearly_whole = np.abs(plane - whole) < 1e-10
+            np.copyto(plane, whole, where=nearly_whole)
+            undecided |= bool(whole[nearly_whole].any())
         np.clip(values, np.iinfo(source.dtype).min, np.iinfo(source.dtype).max, out=values)
     itk_is_safe = 2 not in source.geometry.shape  # on two slices, its spline reads outside the image's memory
     return None if undecided and itk_is_safe else values.astype(source.dtype, copy=False)

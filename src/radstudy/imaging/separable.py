@@ -91,6 +91,7 @@ def settle(values: NDArray[np.float64], magnitude: float) -> NDArray[np.float64]
     """Round off, in place, the last bits of sums of numbers up to this magnitude.
 
     A flat area must stay flat and a whole number whole: on a bin's edge, noise of 1e-13 would pick the grey level.
+    Give the region's magnitude: one huge voxel outside it must not cost the region its digits.
     """
     shift = math.ldexp(1.5, math.frexp(magnitude)[1] + 14)  # adding it leaves 38 bits of the magnitude
     values += shift

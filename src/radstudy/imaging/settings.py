@@ -76,6 +76,7 @@ class FeatureSettings(Record):
     families: tuple[str, ...] = Field(("shape", "firstorder", *TEXTURES), min_length=1)  # or "glcm_Contrast"
     distances: Distances = Field((1,), min_length=1)  # neighbours in GLCM, GLDM and NGTDM, pooled
     glcm_by_direction: Distances = ()  # adds, at each distance, every direction with their mean and SD
+    glrlm_by_direction: bool = False  # likewise
     weighting: Weighting = "none"  # otherwise GLCM's and GLRLM's directions are merged
     symmetric_glcm: bool = True
     gldm_tolerance: int = Field(0, ge=0)
@@ -150,9 +151,14 @@ class FeatureSettings(Record):
             raise ValueError("give either shrink_mm or grow_mm.")
         if "log" in self.filters and not self.log_sigmas:
             raise ValueError("the log filter needs log_sigmas, such as [2.0, 3.0].")
-        if self.glcm_by_direction and not any(entry.startswith("glcm") for entry in self.families):
-            raise ValueError("glcm_by_direction needs glcm among the families.")
+        for family, by_direction in (("glcm", self.glcm_by_direction), ("glrlm", self.glrlm_by_direction)):
+            if by_direction and not any(entry.startswith(family) for entry in self.families):
+                raise ValueError(f"{family}_by_direction needs {family} among the families.")
         return self
+
+    @property
+    def resegments(self) -> bool:
+        return bool(self.keep_range or self.keep_relative or self.keep_sd)
 
     def flat_axis(self, axes: tuple[int, ...]) -> int:
         """The array axis that force_2d leaves out, among those that the image has. A 2D picture is flat already."""

@@ -35,14 +35,15 @@ class Bins:
         if (needed := (highest - start) / self.width) >= MAX_GREY_LEVELS:
             raise InputError(
                 f"Values from {start:g} to {highest:g} in bins of width {self.width:g} make {needed + 1:,.0f} grey "
-                f"levels, and the limit is {MAX_GREY_LEVELS:,}. Use wider bins or a fixed number of bins, or normalise."
+                f"levels, and the limit is {MAX_GREY_LEVELS:,}. Set a larger bin_width, or bin_count = 32 (in a "
+                "PyRadiomics file, binWidth or binCount)."
             )
         spacing = self.width if self.rule == "ibsi" else (start + self.width) - start  # as NumPy's arange rounds it
         return start + spacing * np.arange(max(math.floor(needed), 0) + 2.0)
 
     def _counted_edges(self, count: int, lowest: float, highest: float, stored_as: np.dtype) -> NDArray[np.float64]:
         if count > MAX_GREY_LEVELS:
-            raise InputError(f"{count:,} bins are past the limit of {MAX_GREY_LEVELS:,} grey levels. Use fewer.")
+            raise InputError(f"{count:,} bins are past the limit of {MAX_GREY_LEVELS:,}. Set a smaller bin_count.")
         numbers = np.arange(float(count))
         if self.rule == "ibsi":
             return lowest + numbers * (highest - lowest) / count if highest > lowest else np.array([lowest])

@@ -10,7 +10,7 @@ from radstudy.imaging.families.bins import Binned
 from radstudy.imaging.families.glcm import COLUMNS, glcm_features
 from radstudy.imaging.families.pairs import Cooccurrences, count_pairs, merge
 from radstudy.imaging.families.region import Offsets, Region, offsets_at
-from radstudy.imaging.families.sizes import size_features
+from radstudy.imaging.families.sizes import SIZE_COLUMNS, size_table
 
 _BATCH = 13  # longer distances have thousands of directions, too many to hold at once
 
@@ -28,15 +28,18 @@ def directional_features(
         return latest[key]
 
     found = {}
-    if "glrlm" in wanted:
-        found["glrlm"] = _pooled_glrlm(counted(region.run_offsets)[1], region)
+    if names := wanted.get("glrlm"):
+        runs = counted(region.run_offsets)[1]
+        found["glrlm"] = _pooled_glrlm(runs, region)
+        if region.texture.runs_by_direction:
+            found["glrlm by direction"] = _glrlm_by_direction(runs, region, names)
     if names := wanted.get("glcm"):
         offsets = region.neighbour_offsets
         batches = [offsets[first : first + _BATCH] for first in range(0, len(offsets) or 1, _BATCH)]
         found["glcm"] = _pooled_glcm(((counted(batch)[0], batch) for batch in batches), binned, region, "MCC" in names)
         found["glcm by direction"] = {}
         for distance in region.texture.by_direction:
-            cells, _ = counted(offsets_at((1,), region.texture.flat_axis) * distance)
+            cells, _ = counted(_straight(region) * distance)
             found["glcm by direction"] |= _glcm_by_direction(cells, binned, region, distance, names)
     return found
 
@@ -56,7 +59,7 @@ def _pooled_glcm(
 def _pooled_glrlm(runs: NDArray, region: Region) -> dict[str, float]:
     if region.texture.weighting and len(region.run_offsets):
         runs = (_lengths(region.run_offsets, region) @ runs)[:, None]
-    return size_features("glrlm", runs)
+    return dict(zip(SIZE_COLUMNS["glrlm"], _mean(size_table(runs)).tolist(), strict=True))
 
 
 def _lengths(offsets: Offsets, region: Region) -> NDArray[np.float64]:
@@ -68,18 +71,36 @@ def _lengths(offsets: Offsets, region: Region) -> NDArray[np.float64]:
 def _glcm_by_direction(
     cells: Cooccurrences, binned: Binned, region: Region, distance: int, names: Sequence[str]
 ) -> dict[str, float]:
-    """Along the 13 straight directions (4 in a plane), with their mean and their SD, which divides by N."""
-    table = glcm_features(cells, binned.levels, "MCC" in names)
-    table[~cells.paired] = mean = _mean(table[cells.paired])  # a thin lesion still gets every column
-    sd = np.sqrt(_mean((table[cells.paired] - mean) ** 2))
-    columns = dict(zip(COLUMNS, np.vstack((table, mean, sd)).T.tolist(), strict=True))
-    flat_axis = region.texture.flat_axis
-    labels = [*(_label(direction, flat_axis) for direction in offsets_at((1,), flat_axis).tolist()), "mean", "SD"]
+    table = glcm_features(cells, binned.levels, "MCC" in names)[cells.paired]
+    columns = {f"glcm_{name}_offset{distance}": COLUMNS.index(name) for name in names}
+    return _each_direction(table, cells.paired, columns, region)
+
+
+def _glrlm_by_direction(runs: NDArray, region: Region, names: Sequence[str]) -> dict[str, float]:
+    present = (_straight(region)[:, None] == region.run_offsets).all(axis=2).any(axis=1)
+    columns = {f"glrlm_{name}": SIZE_COLUMNS["glrlm"].index(name) for name in names}
+    return _each_direction(size_table(runs), present, columns, region)
+
+
+def _each_direction(
+    table: NDArray[np.float64], present: NDArray[np.bool_], columns: Mapping[str, int], region: Region
+) -> dict[str, float]:
+    """Every straight direction, their mean, and their SD over N. The table has a row for each that is present."""
+    mean = _mean(table)
+    filled = np.tile(mean, (len(present), 1))  # a thin lesion still gets every column
+    filled[present] = table
+    values = np.vstack((filled, mean, np.sqrt(_mean((table - mean) ** 2)))).T.tolist()
+    labels = [*(_label(direction, region.texture.flat_axis) for direction in _straight(region).tolist()), "mean", "SD"]
     return {
-        f"glcm_{name}_offset{distance}_{label}": value
-        for name in names
-        for label, value in zip(labels, columns[name], strict=True)
+        f"{stem}_{label}": value
+        for stem, column in columns.items()
+        for label, value in zip(labels, values[column], strict=True)
     }
+
+
+def _straight(region: Region) -> Offsets:
+    """The 13 directions to touching voxels, or the 4 in a plane."""
+    return offsets_at((1,), region.texture.flat_axis)
 
 
 def _mean(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.compiled import kernel
+from radstudy.imaging.families.firstorder import EPSILON
 from radstudy.imaging.families.mcc import maximal_correlations
 from radstudy.imaging.families.names import NAMES, OPTIONAL_NAMES
 from radstudy.imaging.families.pairs import Cooccurrences
 
 COLUMNS = NAMES["glcm"] + OPTIONAL_NAMES["glcm"]
 _FEATURES = np.dtype([(name, np.float64) for name in COLUMNS])
-_EPSILON = float(np.spacing(1.0))
 # PyRadiomics takes log2(p + ε). That takes ε / ln 2 from an entropy for each term, which shows only in flat regions
-_EPSILON_BITS = _EPSILON / math.log(2)
+_EPSILON_BITS = EPSILON / math.log(2)
 _LOG2 = np.log2(np.arange(1024).clip(1))
 
 
@@ -101,7 +101,7 @@ def _describe(p: NDArray) -> tuple[float, float, float, int]:
     for k in range(len(p)):
         if p[k] > 0:
             variance += (k - mean) * (k - mean) * p[k]
-            entropy -= p[k] * math.log2(p[k] + _EPSILON)
+            entropy -= p[k] * math.log2(p[k] + EPSILON)
             taken += 1
     return mean, variance, entropy, taken
 
@@ -116,7 +116,7 @@ def _correlation_features(
     for cell in range(len(counts)):
         i, j = rows[cell], columns[cell]
         covariance += counts[cell] * (i - mean_x) * (j - mean_y)
-        surprise += counts[cell] / (px[i] * py[j] + _EPSILON)
+        surprise += counts[cell] / (px[i] * py[j] + EPSILON)
     spread = math.sqrt(variance_x * variance_y)
 
     # HXY1 = -Σ p·log2(px·py) and HXY2 = -Σ px·py·log2(px·py) both come to HX + HY, but for what ε takes from each
@@ -129,7 +129,7 @@ def _correlation_features(
 
     feature["JointAverage"] = mean_x  # Σ p·i
     feature["SumSquares"] = variance_x  # Σ p·(i - μx)²
-    feature["Correlation"] = covariance / total / (spread + _EPSILON) if spread else 1.0  # Σ p·(i - μx)(j - μy) / σxσy
+    feature["Correlation"] = covariance / total / (spread + EPSILON) if spread else 1.0  # Σ p·(i - μx)(j - μy) / σxσy
     feature["Imc1"] = (hxy - hxy1) / larger_entropy if informative else 0.0
     feature["Imc2"] = math.sqrt(1 - math.exp(-2 * (hxy2 - hxy))) if informative else 0.0
 

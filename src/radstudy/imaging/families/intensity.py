@@ -55,8 +55,7 @@ def intensity_features(
     features: dict[str, float] = {}
     for family, names in wanted.items():
         features |= {f"{family}_{name}": found[family][name] for name in names}
-        if family == "glcm":
-            features |= found["glcm by direction"]
+        features |= found.get(f"{family} by direction", {})
     return Measured(features, len(binned.levels))
 
 
@@ -66,10 +65,10 @@ def _undirected_features(
     found = {}
     if "glszm" in wanted:
         sizes, zones = count_zones(binned, region)
-        found["glszm"] = size_features("glszm", zones[:, None], sizes)
+        found["glszm"] = size_features("glszm", zones, sizes)
     if "gldm" in wanted or "ngtdm" in wanted:
         dependences, differences, isolated = compare_neighbours(binned, region)
-        found["gldm"] = size_features("gldm", dependences[:, None])
+        found["gldm"] = size_features("gldm", dependences)
         counted = binned.histogram if region.texture.count_isolated else binned.histogram - isolated
         found["ngtdm"] = ngtdm_features(counted, differences)
     return found

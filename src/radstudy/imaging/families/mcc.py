@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.compiled import kernel
+from radstudy.imaging.families.firstorder import EPSILON
 from radstudy.imaging.families.pairs import Cooccurrences
 
-_EPSILON = float(np.spacing(1.0))
 _SETTLED = 1e-13  # the relative growth of the eigenvalue at which to stop
 _MOST_STEPS = 1000
 _LANES = 4
@@ -54,7 +54,7 @@ def _each_direction(
                 slot, dealt = k * _LANES + lane, lane * hand + k
                 cell = first + (dealt if dealt < n else 0)
                 i, j = rows[cell], columns[cell]
-                entry = counts[cell] / (total * math.sqrt(margins[d, 0, i] * margins[d, 1, j] + _EPSILON))
+                entry = counts[cell] / (total * math.sqrt(margins[d, 0, i] * margins[d, 1, j] + EPSILON))
                 where[slot, 0], where[slot, 1], entries[slot] = i, j, entry if dealt < n else 0.0
         if n:
             mcc[d] = math.sqrt(_second_eigenvalue(where, entries[: hand * _LANES], margins[d, 0], vectors, tridiagonal))

@@ -36,6 +36,7 @@ class TextureOptions:
     dependence_tolerance: float = 0  # GLDM's neighbours depend on a voxel within this many grey levels
     weighting: Weighting | None = None  # merge the directions of GLCM and GLRLM, instead of averaging their features
     by_direction: tuple[int, ...] = ()  # distances at which GLCM also reports each direction, their mean and SD
+    runs_by_direction: bool = False  # likewise for GLRLM
     count_isolated: bool = True  # NGTDM counts voxels that have no neighbour
 
 

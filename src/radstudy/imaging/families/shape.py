@@ -12,6 +12,7 @@ from radstudy.imaging.families.diameters import diameters
 from radstudy.imaging.families.mesh import area_and_volume, find_surface
 from radstudy.imaging.families.names import NAMES
 from radstudy.imaging.families.region import EMPTY_REGION, check_box
+from radstudy.io.alignment import bounding_box
 
 
 def shape_features(
@@ -64,7 +65,8 @@ def shape2d_features(
     inside, zyx = _tight_box(inside).transpose(axes), np.array(spacing[::-1], dtype=float)[axes]
     if len(inside) > 1:
         raise InputError(
-            f"2D shape needs a region in one slice, but this one spans {len(inside)}. Use its largest slice."
+            f"2D shape needs one slice, and the region has {len(inside)}. Set largest_slice, or list the families "
+            "(in a PyRadiomics file, featureClass) without shape2D."
         )
     _, height, width = zyx.tolist()
     surface = find_surface(inside)
@@ -92,11 +94,9 @@ def _ratio(numerator: float, denominator: float) -> float:
 
 def _tight_box(inside: NDArray[np.bool_]) -> NDArray[np.bool_]:
     check_box(inside.shape)
-    plane = np.logical_or.reduce(inside)
-    if not plane.any():
+    if not (box := bounding_box(inside)):
         raise InputError(EMPTY_REGION)
-    occupied = map(np.flatnonzero, (inside.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0)))
-    return inside[tuple(slice(indices[0], indices[-1] + 1) for indices in occupied)]
+    return inside[box]
 
 
 def _area_and_perimeter(squares: list[int], height: float, width: float) -> tuple[float, float]:

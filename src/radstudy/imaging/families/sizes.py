@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.base.compiled import kernel
-
-_EPSILON = float(np.spacing(1.0))
+from radstudy.imaging.families.firstorder import EPSILON
 
 # Each formula, and its name in GLRLM, GLSZM and GLDM
 _NAMES = {
@@ -53,23 +52,27 @@ _NAMES = {
     "entropy": ("RunEntropy", "ZoneEntropy", "DependenceEntropy"),
     "percentage": ("RunPercentage", "ZonePercentage", "DependencePercentage"),
 }
-_COLUMNS = dict(zip(("glrlm", "glszm", "gldm"), zip(*_NAMES.values(), strict=True), strict=True))
+SIZE_COLUMNS = dict(zip(("glrlm", "glszm", "gldm"), zip(*_NAMES.values(), strict=True), strict=True))
 _FEATURES = np.dtype([(formula, np.float64) for formula in _NAMES])
 
 
 def size_features(family: str, counts: NDArray, sizes: NDArray | None = None) -> dict[str, float]:
-    """The mean over directions, from counts[size, direction, level]. The sizes are 1, 2, 3 and so on unless given."""
-    n_sizes, n_directions, n_levels = counts.shape
-    if not n_directions:
-        return dict.fromkeys(_COLUMNS[family], math.nan)
-    sizes = np.arange(1.0, n_sizes + 1) if sizes is None else sizes.astype(np.float64)
-    table = np.empty((n_directions, len(_NAMES)))
-    work = np.empty(n_levels), np.empty(n_sizes)
-    _each_direction(counts.astype(np.float64), sizes, np.arange(float(n_levels)), *work, table.view(_FEATURES)[:, 0])
-    features = dict(zip(_COLUMNS[family], (table.sum(axis=0) / n_directions).tolist(), strict=True))
+    """For a family without directions, from counts[size, level]."""
+    features = dict(zip(SIZE_COLUMNS[family], size_table(counts[:, None], sizes)[0].tolist(), strict=True))
     if family == "gldm":
         features["DependencePercentage"] = 1.0  # every voxel is counted, once
     return features
+
+
+def size_table(counts: NDArray, sizes: NDArray | None = None) -> NDArray[np.float64]:
+    """A row of SIZE_COLUMNS for each direction of counts[size, direction, level]. Sizes count from 1 unless given."""
+    n_sizes, n_directions, n_levels = counts.shape
+    sizes = np.arange(1.0, n_sizes + 1) if sizes is None else sizes.astype(np.float64)
+    table = np.empty((n_directions, len(_NAMES)))
+    if n_directions:
+        work, out = (np.empty(n_levels), np.empty(n_sizes)), table.view(_FEATURES)[:, 0]
+        _each_direction(counts.astype(np.float64), sizes, np.arange(float(n_levels)), *work, out)
+    return table
 
 
 @kernel
@@ -139,7 +142,7 @@ def _joint_features(counts: NDArray, d: int, sizes: NDArray, by_size: NDArray, n
                     p = counts[row, d, i] / n
                     low += p / (i * i)
                     high += p * (i * i)
-                    entropy -= p * math.log2(p + _EPSILON)
+                    entropy -= p * math.log2(p + EPSILON)
             j_squared = sizes[row] * sizes[row]
             small_low += low / j_squared
             small_high += high / j_squared

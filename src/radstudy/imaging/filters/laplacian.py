@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from radstudy.imaging.conventions import Conventions
 from radstudy.imaging.families import check_box
 from radstudy.imaging.filters.scene import Filter, Scene
-from radstudy.imaging.separable import AxisMap, largest_magnitude, repeat_edge, settle, shape_of, sigma_in_voxels
+from radstudy.imaging.separable import AxisMap, repeat_edge, settle, shape_of, sigma_in_voxels
 from radstudy.imaging.settings import FeatureSettings
 
 _REACH = 5  # sigmas: the second derivative has fallen to 1e-4 of its peak
@@ -56,7 +56,7 @@ class LaplacianOfGaussian(Filter):
         patch = np.ascontiguousarray(values[tuple(reads)], np.float64)
         if self.conventions.stored_precision:
             return self._as_itk_rounds(patch, smooth, derive, spacing)
-        return settle(self._sharing_passes(patch, smooth, derive), largest_magnitude(patch))
+        return settle(self._sharing_passes(patch, smooth, derive), scene.region_magnitude)
 
     def _sharing_passes(self, smoothed: NDArray, smooth: dict[int, AxisMap], derive: dict[int, AxisMap]) -> NDArray:
         """The product rule, one axis at a time."""

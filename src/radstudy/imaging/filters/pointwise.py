@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radstudy.imaging.filters.scene import Filter, Scene
-from radstudy.imaging.separable import largest_magnitude
 
 
 class _Pointwise(Filter):
     def images(self, scene: Scene, wanted: Collection[str]) -> Iterator[tuple[str, NDArray]]:
-        top = scene.magnitude if self.conventions.scale_by_surroundings else largest_magnitude(scene.region_values)
+        top = scene.whole_magnitude if self.conventions.scale_by_surroundings else scene.region_magnitude
         result = np.zeros(scene.mask.inside.shape)
         result[scene.mask.inside] = self.formula(scene.region_values, top or 1.0)
         yield self.names[0], result

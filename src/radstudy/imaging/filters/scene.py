@@ -26,7 +26,11 @@ class Scene:
         return self.values[self.mask.box][self.mask.inside].astype(np.float64, copy=False)
 
     @cached_property
-    def magnitude(self) -> float:
+    def region_magnitude(self) -> float:
+        return largest_magnitude(self.region_values)
+
+    @cached_property
+    def whole_magnitude(self) -> float:
         return largest_magnitude(self.values)
 
 

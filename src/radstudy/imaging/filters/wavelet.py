@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from radstudy.base.compiled import kernel
 from radstudy.imaging.conventions import Conventions
 from radstudy.imaging.filters.scene import Filter, Scene
-from radstudy.imaging.separable import extended, largest_magnitude, mirror, settle
+from radstudy.imaging.separable import extended, mirror, settle
 from radstudy.imaging.settings import FeatureSettings
 
 
@@ -37,7 +37,6 @@ class Wavelet(Filter):
         single = self.conventions.stored_precision and scene.values.dtype == np.float32
         patch = extended(scene.values, scene.mask.box, self._margins(0), boundary)
         approximation = np.array(patch, np.float32 if single else np.float64, order="C")
-        magnitude = largest_magnitude(approximation)
         for level in range(len(self._strides)):
             last = level == len(self._strides) - 1
             bands = {name.partition("-")[2] for name in wanted if name.startswith(self._name(level, ""))}
@@ -48,7 +47,7 @@ class Wavelet(Filter):
                 elif self.conventions.stored_precision:
                     yield self._name(level, band), result[box]
                 else:
-                    yield self._name(level, band), settle(result, magnitude)[box]
+                    yield self._name(level, band), settle(result, scene.region_magnitude)[box]
 
     def _name(self, level: int, band: str) -> str:
         number = level - self._skipped + 1
