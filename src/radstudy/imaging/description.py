@@ -32,6 +32,8 @@ def _region(settings: FeatureSettings) -> Iterator[str]:
 
 
 def _image(settings: FeatureSettings) -> Iterator[str]:
+    if settings.reorient:
+        yield "Images were turned to a common orientation."
     if settings.window_width:
         yield f"Intensities were windowed (level {settings.window_level:g}, width {settings.window_width:g})."
     if settings.normalise:

@@ -13,6 +13,7 @@ from radstudy.imaging import families
 from radstudy.imaging.columns import SHAPES, Columns, Wanted, axes_of
 from radstudy.imaging.conventions import STANDARDS
 from radstudy.imaging.filters import Filter, Scene, filters_for, wavelet
+from radstudy.imaging.orientation import reoriented
 from radstudy.imaging.pieces import Pieces
 from radstudy.imaging.preparation import Prepared, prepare
 from radstudy.imaging.settings import FeatureSettings, FilterName
@@ -44,6 +45,8 @@ class Extractor:
     def __init__(self, image: Image, mask: Mask, settings: FeatureSettings) -> None:
         self._place = f"{mask.source} on {image.source}"
         self._settings = settings
+        if settings.reorient:
+            image, mask = reoriented(image, mask, settings)
         self._axes = axes_of(image, settings)
         self._filters = filters_for(settings, self._axes)
         with _naming(self._place):

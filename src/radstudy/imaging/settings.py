@@ -31,6 +31,7 @@ class FeatureSettings(Record):
     """With nothing set, these are PyRadiomics' default settings."""
 
     standard: Standard = "default"
+    reorient: bool = False  # first turn the image to one order of rows and slices
 
     # The region, in this order
     largest_piece: bool = False
@@ -199,6 +200,7 @@ def settings_for(modality: str | None, *overrides: Mapping[str, Any], source: ob
         if not isinstance(specific, Mapping):
             raise InputError(f"{source}: '{modality}' must be a table of settings; found {specific!r:.80}.")
         merged |= _with_one_kind_of_bin(general) | _with_one_kind_of_bin(specific)
+    merged.setdefault("reorient", modality is not None and merged.get("standard", "default") == "default")
     if modality == "ct" and merged.get("standard") == "ibsi":
         merged.setdefault("round_intensities", not merged.get("normalise"))
     return parse(FeatureSettings, merged, source)
