@@ -143,11 +143,13 @@ def test_a_model_too_long_to_work_by_hand_is_one_axis():
 def test_working_the_printed_formula_gives_the_probability():
     model, table = combined(), patients()
     formula = Formula.of(model)
-    text = equations.equation("Log-odds", formula, formula.terms)
+    text = "\n".join(equations.equation("Log-odds", formula, formula.terms))
     knots = re.findall(r"\((\S+),\s(\S+)\)", equations.further_constants(formula.terms[3].summands[0]))
+    limits = equations.further_constants(formula.terms[1].summands[0])
+    low, high, substitute = map(number, re.findall(r"\d+\.\d+", limits))
     functions = {
         "clip": np.clip,
-        "tame": lambda x, low, high, substitute: x if low <= x <= high else substitute,
+        "tame": lambda x: x if low <= x <= high else substitute,
         "curve": lambda x: np.interp(x, *np.vectorize(number)(knots).T),
     }
     complete = np.flatnonzero(np.isfinite(table.values).all(axis=1))

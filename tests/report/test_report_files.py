@@ -171,9 +171,9 @@ def test_the_check_page_lists_problems_by_patient_and_every_mask(analysis, tmp_p
     checked = replace(analysis.checked, problems=problems, measured=None, scans={"ct": {"A": scan, "B": scan}})
     write_check_page(checked, tmp_path / "check.html")
     page = (tmp_path / "check.html").read_text(encoding="utf-8")
-    assert "<td>&lt;b&gt;7&lt;/b&gt;</td><td>No mask.\nEmpty.</td>" in page
+    assert ">&lt;b&gt;7&lt;/b&gt;</td><td>No mask.\nEmpty.</td>" in page
     assert page.count("<img ") == 2
-    assert all(text in page for text in ("cannot run", "0.7 × 0.7 × 2.5 mm", "1,234 voxels, 17 grey levels", CHINESE))
+    assert all(text in page for text in ("cannot run", "0.7 × 0.7 × 2.5 mm", "1,234 voxels\n17 grey levels", CHINESE))
 
 
 def test_numbers_are_printed_without_misleading():

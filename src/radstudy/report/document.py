@@ -30,7 +30,12 @@ Row = Mapping[str, Any]
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    style: Literal["body", "notice", "formula"] = "body"
+    style: Literal["body", "notice"] = "body"
+
+
+@dataclass(frozen=True)
+class Equation:
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Section:
     supplementary: bool = False
 
 
-Block = Paragraph | Bullets | Table | Figure | Section
+Block = Paragraph | Equation | Bullets | Table | Figure | Section
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from radstudy.report.wording import MISSING, constant
 _CONSTANT_NAMES = {"scale": ("centre", "spread"), "replace": ("replace_below", "replace_above", "replace_with")}
 
 
-def equation(name: str, formula: Formula, terms: Sequence[Term]) -> str:
+def equation(name: str, formula: Formula, terms: Sequence[Term]) -> list[str]:
     """One line for each summand of these terms."""
     lines = [f"{name} = {constant(round(formula.intercept, 12))}"]
     for term in terms:
         for summand in term.summands:
             sign = "−" if summand.weight < 0 else "+"
             lines.append(f"  {sign} {constant(abs(summand.weight))} × {_expression(term_name(term), summand)}")
-    return "\n".join(lines)
+    return lines
 
 
 def _expression(text: str, summand: Summand) -> str:
@@ -35,7 +35,7 @@ def _expression(text: str, summand: Summand) -> str:
         elif operation.kind == "indicators":
             text = f"[{text} is {constants}]"
         elif operation.kind == "replace":
-            text = f"tame({text}, {', '.join(_precise(x, constants[1] - constants[0]) for x in constants)})"
+            text = f"tame({text})"
         elif operation.is_clip:
             low, high = constants[0]
             text = f"clip({text}, {_precise(low, high - low)}, {_precise(high, high - low)})"
@@ -61,7 +61,7 @@ def legend(terms: Sequence[Term]) -> str:
     meanings = {
         "indicators": "A statement in square brackets is 1 when true and 0 when false.",
         "clip": "clip(x, low, high) is x, held between low and high.",
-        "replace": "tame(x, low, high, substitute) is x, or the substitute if x lies outside low to high.",
+        "replace": "tame(x) is x, or the input's substitute if x lies outside its limits.",
         "curve": "curve(x) joins the input's knots by straight lines, and is flat beyond the first and last.",
         "harmonise": "combat(x) is slope × x + shift, with the constants of the patient's scanner or site.",
     }
@@ -69,12 +69,15 @@ def legend(terms: Sequence[Term]) -> str:
 
 
 def further_constants(summand: Summand) -> str:
-    """The knots and the ComBat constants, which are too many for the equation."""
+    """Knots, outlier limits and ComBat constants, which are too many for the equation."""
     parts = []
     for operation in summand.operations:
         if operation.kind == "harmonise":
             lines = (f"{batch} ({constant(a, 9)}, {constant(b, 9)})" for batch, (a, b) in operation.constants.items())
             parts.append(f"ComBat (slope, shift): {'; '.join(lines)}.")
+        elif operation.kind == "replace":
+            low, high, substitute = (_precise(x, np.ptp(operation.constants)) for x in operation.constants)
+            parts.append(f"Limits: {low} and {high}; substitute: {substitute}.")
         elif operation.kind == "curve" and not operation.is_clip:
             xs, ys = operation.constants
             knots = (

@@ -80,7 +80,7 @@ def _tiles(checked: Checked, block: str, captions: dict[str, str]) -> list[Tile]
     tiles = []
     for patient, caption in captions.items():
         scan = checked.scans[block][patient]
-        spacing = "" if scan.flat else f"{' × '.join(constant(side, 2) for side in scan.spacing)} mm\n"
-        facts = f"{spacing}{scan.voxels:,} {'pixels' if scan.flat else 'voxels'}, {scan.grey_levels} grey levels"
+        spacing = "" if scan.flat else f"{' × '.join(constant(round(side, 2)) for side in scan.spacing)} mm\n"
+        facts = f"{spacing}{scan.voxels:,} {'pixels' if scan.flat else 'voxels'}\n{scan.grey_levels} grey levels"
         tiles.append(Tile(outline_png(scan.thumbnail), patient, caption or facts))
     return tiles

@@ -16,7 +16,19 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.table import _Row
 
-from radstudy.report.document import Aside, Block, Bullets, Document, Figure, Section, Strong, Table, Text, printable
+from radstudy.report.document import (
+    Aside,
+    Block,
+    Bullets,
+    Document,
+    Equation,
+    Figure,
+    Section,
+    Strong,
+    Table,
+    Text,
+    printable,
+)
 from radstudy.report.figures.style import WIDTH, Picture
 
 _TALLEST = 8.3  # inches: a picture leaves room on its page for the caption
@@ -32,7 +44,7 @@ _STYLES = {
     "Caption": (9, False, 8, 3),
     "Note": (8, False, 3, 12),
     "Notice": (10, True, 0, 6),
-    "Formula": (7.5, False, 3, 8),
+    "Formula": (7.5, False, 0, 1),
     "Cell": (8, False, 1.5, 1.5),
     "Number": (8, False, 1.5, 1.5),
 }
@@ -64,13 +76,17 @@ class _Writer:
 
     def block(self, block: Block, level: int) -> None:
         if isinstance(block, Section):
-            self.paragraph(block.title, f"Heading {level}")
+            heading = self.paragraph(block.title, f"Heading {level}")
+            heading.paragraph_format.page_break_before = level == 1 and block is not self.document.sections[0]
             for inner in block.blocks:
                 self.block(inner, level + 1)
         elif isinstance(block, Table):
             self.table(block)
         elif isinstance(block, Figure):
             self.figure(block)
+        elif isinstance(block, Equation):
+            paragraphs = [self.paragraph(line, "Formula") for line in block.lines]
+            paragraphs[-1].paragraph_format.space_after = Pt(10)
         elif isinstance(block, Bullets):
             for item in block.items:
                 self.paragraph(item, "List Bullet")
@@ -149,7 +165,8 @@ def _blank_file(title: str) -> Any:
         style.font.size, style.font.bold, style.font.color.rgb = Pt(size), bold, RGBColor(0, 0, 0)
         style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(before), Pt(after)
         style.paragraph_format.line_spacing = 1.1 if name == "Normal" else 1.0
-    file.styles["Formula"].paragraph_format.keep_together = True
+    hanging = file.styles["Formula"].paragraph_format
+    hanging.left_indent, hanging.first_line_indent = Inches(0.5), Inches(-0.5)
     file.styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER

@@ -8,7 +8,7 @@ from radstudy.modelling.formula import Formula, Summand, Term, has_formula
 from radstudy.modelling.model import Model
 from radstudy.report import equations
 from radstudy.report.bedside import bedside_formula, term_name, training_range
-from radstudy.report.document import Aside, Block, Figure, Paragraph, Row, Section, See, Table, section
+from radstudy.report.document import Aside, Block, Equation, Figure, Paragraph, Row, Section, See, Table, section
 from radstudy.report.figures.fitting import bars
 from radstudy.report.figures.nomogram import nomogram
 from radstudy.report.material import Material
@@ -110,13 +110,13 @@ def _formula(model: Model, name: str = "") -> list[Block]:
     if not (printed := _printed(model)):
         return []
     (formula, terms), table = printed, key("formula", model.name)
-    text = equations.equation(name or score_name(model.name), formula, terms)
+    lines = equations.equation(name or score_name(model.name), formula, terms)
     if rest := len(formula.terms) - len(terms):
-        text += f"\n  + {count(rest, 'weaker term')}, all in tables/{table}.csv"
+        lines.append(f"  + {count(rest, 'weaker term')}, all in tables/{table}.csv")
     if name:
-        text += f"\n\nProbability = 1 / (1 + exp(−{name.lower()}))"
+        lines.append(f"Probability = 1 / (1 + exp(−{name.lower()}))")
     lead = ("The formula is below, and ", See(table), f" has the other constants. {equations.legend(terms)}".rstrip())
-    return [Paragraph(lead), Paragraph(text, "formula")]
+    return [Paragraph(lead), Equation(lines)]
 
 
 def _terms(model: Model) -> Table | None:
@@ -169,13 +169,15 @@ def _weights(model: Model, most: int = 20) -> Figure | None:
 
 def _odds_ratios(material: Material) -> Table | None:
     data = records(material.evaluation.odds_ratios)
+    shown = [row for row in data if row["model"] in ("", "clinical", material.final.name)]
     rows = grouped(
-        data,
+        shown,
         lambda row: capital(row["kind"]) + (f": the {row['model']} model" if row["model"] else ""),
         lambda row: [_variable(material, row), significant(row["coefficient"]), _odds(row), p_value(row["p"])],
     )
     note = "From the training cohort. After selection, intervals and p-values are too optimistic."
-    note += " * Firth's correction, as the classes were separated." * any(row["firth"] for row in data)
+    note += " * Firth's correction, as the classes were separated." * any(row["firth"] for row in shown)
+    note += " The CSV file has the other models too." * (len(shown) < len(data))
     header = ["Variable", "Coefficient", "Odds ratio (95% CI)", "p"]
     caption = "Univariate and multivariable logistic regression."
     return Table("odds_ratios", caption, header, rows, note, data) if rows else None
