@@ -2,7 +2,6 @@
 
 import html
 import re
-import socket
 import threading
 from contextlib import contextmanager
 from html.parser import HTMLParser
@@ -15,6 +14,7 @@ from radstudy.io.images import write_nifti
 from radstudy.web.app import create_app
 from radstudy.web.folder import Folder
 from radstudy.web.guard import Guard
+from radstudy.web.server import listen
 from tests.io.synthetic_scans import STRAIGHT, lesion, noise
 from tests.waiting import wait_until
 
@@ -100,7 +100,7 @@ class Site(httpx.Client):
 
 @contextmanager
 def site_of(root):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listen(0) as listener:
         app = create_app(Folder.open(root))
         guard = Guard(app, listener.getsockname()[1])
         server = uvicorn.Server(uvicorn.Config(guard, log_level="warning", lifespan="off", ws="none"))

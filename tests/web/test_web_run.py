@@ -1,4 +1,5 @@
 import io
+import json
 import re
 import shutil
 import zipfile
@@ -23,6 +24,7 @@ def start_long_run(site, until):
     return [process, *process.children(recursive=True)]
 
 
+@pytest.mark.slow
 def test_a_restarted_server_cancels_a_run_and_leaves_nothing(site):
     processes = start_long_run(site, until=r"of 10000[\s\S]*About \d.* left")
     assert "under way" in errors_in(site.post("check").text)["start"]
@@ -41,6 +43,17 @@ def test_a_run_that_is_killed_shows_as_such(site):
         page = restarted.get("run").text
     assert "ended unexpectedly" in page and "Run the study" in page
     assert not list(site.root.glob("runs/*"))
+
+
+def test_a_power_cut_costs_no_page_and_none_of_the_users_files(site):
+    orders = {"1": "", "2": json.dumps({"kind": "run", "study": "study.toml", "out": "runs/cut"})}
+    for name, order in orders.items():
+        (site.root / ".radstudy/web/jobs" / name).mkdir(parents=True)
+        (site.root / ".radstudy/web/jobs" / name / "order.json").write_text(order, encoding="utf-8")
+    (site.root / "runs/cut").mkdir(parents=True)
+    (site.root / "runs/cut/notes.txt").touch()
+    assert "ended unexpectedly" in site.get("run").text
+    assert (site.root / "runs/cut/notes.txt").exists()
 
 
 def test_runs_from_the_command_line_are_listed_too(finished):

@@ -64,6 +64,10 @@ class Job:
         with atomically(self.file(f"{name}.json")) as draft:
             draft.write_text(json.dumps(content), encoding="utf-8")
 
+    def is_readable(self) -> bool:
+        """A power cut can leave its order empty."""
+        return self.id.isdecimal() and isinstance(self.read("order"), dict)
+
     @property
     def began(self) -> float:
         return int(self.id) / 1e9
@@ -94,9 +98,9 @@ class Jobs:
     def all(self) -> list[Job]:
         """Newest first."""
         with self._lock:
-            names = [path.parent.name for path in self._folder.private("jobs").glob("*/order.json")]
+            found = (Job(self._folder, path.name) for path in self._folder.private("jobs").glob("[0-9]*"))
             known = self._jobs
-            self._jobs = {name: known.get(name) or Job(self._folder, name) for name in names if name.isdecimal()}
+            self._jobs = {job.id: known.get(job.id, job) for job in found if job.id in known or job.is_readable()}
             jobs = sorted(self._jobs.values(), key=lambda job: -job.began)
             for job in jobs:
                 if not job.file("settled.json").exists() and not self._is_alive(job):
@@ -160,9 +164,10 @@ class Jobs:
 
     def _settle(self, job: Job) -> None:
         """Once the process is gone: take away any half result, and record how it ended if it could not."""
-        out = self._folder.inside(job.order.out) if job.order.out else None
-        whole = out and (out / PRIVATE / "manifest.json").exists()
-        if out and not whole and _holds_only_a_draft(out):
+        out = self._folder.root / job.order.out
+        ours = bool(job.order.out) and self._folder.holds(out)
+        whole = ours and (out / PRIVATE / "manifest.json").exists()
+        if ours and not whole and _holds_only_a_draft(out):
             shutil.rmtree(out, ignore_errors=True)
         if job.state == "running":
             stopped = "cancelled" if job.file("cancel").exists() else "died"

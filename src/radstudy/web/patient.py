@@ -37,9 +37,12 @@ class Slot:
     """A file to ask for."""
 
     kind: str  # "image" or "mask"
-    block: str
+    blocks: tuple[str, ...]  # that shared one file in the study
     optional: bool
-    shared: bool  # by several blocks, each of which takes its own part of it
+
+    @property
+    def block(self) -> str:
+        return self.blocks[0]
 
     @property
     def field(self) -> str:
@@ -57,7 +60,6 @@ class Questions:
 
     @property
     def slots(self) -> list[Slot]:
-        """Blocks that shared a file in the study ask for it once."""
         return list(dict.fromkeys(self._slot(k, block) for block in self._images for k in ("image", "mask")))
 
     @property
@@ -65,12 +67,16 @@ class Questions:
         known = {entry.name: entry for entry in self.model.file.model.columns}
         return [known.get(name) or Input(name=name, source="") for name in self.model.typed_columns]
 
+    def has_one_part(self, slot: Slot) -> bool:
+        """Whether all that read this file take the same series or region from it."""
+        return len({getattr(self._images[block], slot.part) for block in slot.blocks}) == 1
+
     def with_parts_named_in(self, upload: Upload) -> "Questions":
         """A new patient's series and region seldom have the study's names, so the user may give others."""
         images, file = dict(self._images), self.model.file
-        for slot in (slot for slot in self.slots if not slot.shared):
+        for slot in filter(self.has_one_part, self.slots):
             if name := upload.texts.get(f"{slot.field}:part", "").strip():
-                images[slot.block] = images[slot.block].model_copy(update={slot.part: patterns.literal(name)})
+                images |= {b: images[b].model_copy(update={slot.part: patterns.literal(name)}) for b in slot.blocks}
         sources = file.sources.model_copy(update={"images": images})
         return Questions(SavedModel(file.model_copy(update={"sources": sources})))
 
@@ -93,7 +99,7 @@ class Questions:
     def _slot(self, kind: str, block: str) -> Slot:
         pattern = getattr(self._images[block], kind)
         users = [name for name, each in self._images.items() if pattern and getattr(each, kind) == pattern] or [block]
-        return Slot(kind, users[0], kind == "mask" and bool(self._images[users[0]].mask_from), len(users) > 1)
+        return Slot(kind, tuple(users), kind == "mask" and bool(self._images[users[0]].mask_from))
 
     def _read(self, upload: Upload) -> tuple[dict[Slot, Path], dict[str, str], float | None]:
         files, errors, prevalence = {}, {}, None

@@ -21,10 +21,7 @@ def serve(root: Path, port: int, browser: bool) -> None:
     folder = Folder.open(root)
     os.environ.setdefault("MPLCONFIGDIR", str(folder.private("matplotlib")))  # its list of fonts
     app = create_app(folder)
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise InputError(f"Port {port} cannot be used ({error.strerror}). Give another, or leave out --port.") from None
+    listener = listen(port)
     port = listener.getsockname()[1]
     opener = folder.private(f"open-{port}.html")
     guard = Guard(app, port, on_entry=lambda: opener.unlink(missing_ok=True))
@@ -41,6 +38,15 @@ def serve(root: Path, port: int, browser: bool) -> None:
     opener.unlink(missing_ok=True)
     if job := app.state.jobs.running():
         print(f"The {job.order.kind} goes on in the background. To see or cancel it, run `radstudy serve` again.")
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise InputError(f"Port {port} cannot be used ({error.strerror}). Give another, or leave out --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an acknowledgement
+    return listener
 
 
 def _open_browser(address: str, opener: Path) -> None:
