@@ -154,6 +154,11 @@ def test_a_pixel_size_never_overrides_a_scans_own(folder):
     assert "states its own voxel size" in errors(checked(folder, FRAME, images={"ct": CT | {"pixel_mm": 0.5}}))
 
 
+def test_a_setting_with_no_effect_is_pointed_out(folder):
+    (note,) = checked(folder, FRAME, images={"ct": CT}, features={"log_sigmas": [1.5]}).notes
+    assert "log_sigmas has no effect without the log filter" in note.text
+
+
 def test_an_unwritable_cache_is_no_error(folder):
     (folder / "cache").write_bytes(b"a file where the folder should be")
     assert not checked(folder, FRAME, images={"ct": CT}).errors

@@ -159,3 +159,11 @@ def test_a_table_saved_again_gives_the_same_values(tmp_path):
         np.testing.assert_equal(
             from_table(*saved(data, names), tmp_path / name, Workers(1)).table.values, data.table.values
         )
+
+
+def test_a_new_cohort_keeps_the_lesions_of_one_patient_together(tmp_path):
+    frame = patients(12, Who=[*"aabcdefghijk"])
+    model = saved(checked(tmp_path, frame, {"group": "Who"}).require(), ["Age"])
+    assert from_table(*model, frame, Workers(1), outcome=True).groups[:3].tolist() == [0, 0, 2]
+    alone = from_table(*model, frame.drop(columns="Who"), Workers(1), outcome=True)
+    assert len(set(alone.groups)) == 12 and "no column 'Who'" in alone.problems[0].text

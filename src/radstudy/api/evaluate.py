@@ -48,7 +48,7 @@ def evaluate(model: PathText, table: PathText, out: PathText, *, jobs: int | Non
 def _as_checked(file: ModelFile, patients: NewPatients, table: Path) -> Checked:
     """The new cohort in the terms of a study, so that it gets a study's report."""
     sources, count = file.sources, len(patients.ids)
-    assert patients.outcome is not None and patients.classes is not None
+    assert patients.outcome is not None and patients.classes is not None and patients.groups is not None
     images = {
         name: ImageBlock(image=s.image, mask=s.mask, mask_from=s.mask_from, modality=s.modality)
         for name, s in sources.images.items()
@@ -61,6 +61,7 @@ def _as_checked(file: ModelFile, patients: NewPatients, table: Path) -> Checked:
                 "table": table.name,
                 "outcome": sources.outcome,
                 "positive": sources.positive,
+                "group": sources.group,
                 "prevalence": file.prevalence,
             }
         ),
@@ -71,7 +72,7 @@ def _as_checked(file: ModelFile, patients: NewPatients, table: Path) -> Checked:
         ids=patients.ids,
         outcome=patients.outcome,
         classes=patients.classes,
-        groups=np.arange(count),
+        groups=patients.groups,
         holdout=np.full(count, COHORT),
         table=patients.table,
         repeats={},

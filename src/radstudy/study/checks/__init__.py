@@ -51,7 +51,9 @@ def _check_cohort(checked: Checked, cohort: Cohort, workers: Workers, stop_early
     study = checked.study
     held = held_by_rule(study.holdout, cohort, problems)
     predictors = read_features(study, replace(cohort, training=held == ""), problems)
-    groups = join_identical_rows(predictors, cohort, read_groups(study, cohort, problems), held, problems)
+    groups = join_identical_rows(
+        predictors, cohort, read_groups(study.patients.group, cohort, problems), held, problems
+    )
     cohorts = held
     if cohort.outcome:
         cohorts = with_random_holdouts(held, cohort.outcome.values.astype(np.int64), groups, study.holdout, study.seed)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from radstudy.base.errors import listing
+from radstudy.imaging.idle import idle_settings
 from radstudy.imaging.settings import TEXTURES, FeatureSettings
 from radstudy.study.checked import Scan
 from radstudy.study.problems import Problems
@@ -23,6 +24,8 @@ def check_scans(
         _refuse_mixture(block, "2D and 3D images", dimensions, "Their features mean different things", problems)
         units = {patient: scan.units for patient, scan in by_patient.items() if scan.units}
         _refuse_mixture(block, "units", units, "Convert them to one unit, such as SUV", problems)
+        for name, needed in idle_settings(study.images[block].settings).items():
+            problems.note(f"images.{block}: the setting {name} has no effect without {needed}.")
         if not study.images[block].measure_only:
             _check_grey_levels(block, study.images[block].settings, by_patient, problems)
             _check_spacing(block, study.images[block].settings, by_patient, problems)

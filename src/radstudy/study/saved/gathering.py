@@ -21,7 +21,7 @@ from radstudy.study.problems import Problem, Problems, raise_errors
 from radstudy.study.saved.sources import Sources
 from radstudy.study.saved.unlike import refuse_other_images, scan_flags, value_flags
 from radstudy.study.variables.columns import as_cells, derive, operands, read_numbers
-from radstudy.study.variables.descriptors import read_batches
+from radstudy.study.variables.descriptors import read_batches, read_groups
 from radstudy.study.variables.predictors import table_of
 
 _MOST_ABSENT = 10  # columns named one by one
@@ -36,6 +36,7 @@ class NewPatients:
     problems: tuple[Problem, ...]  # warnings and notes
     outcome: NDArray[np.int64] | None = None
     classes: tuple[str, str] | None = None
+    groups: NDArray[np.int64] | None = None  # known only with the outcome
     exclusions: tuple[Exclusion, ...] = ()
 
 
@@ -90,10 +91,19 @@ def gather(
         (*of_values, *scan_flags(sources.images, scans.facts, patient))
         for patient, of_values in zip(cohort.ids, value_flags(inputs, table), strict=True)
     )
+    groups = _groups(sources.group, cohort, problems) if cohort.outcome else None
+    stop_on_errors()
     new = NewPatients(cohort.ids, table, flags, scans.facts, tuple(problems), exclusions=cohort.exclusions)
     if cohort.outcome is None:
         return new
-    return replace(new, outcome=cohort.outcome.values.astype(np.int64), classes=cohort.outcome.classes)
+    return replace(new, outcome=cohort.outcome.values.astype(np.int64), classes=cohort.outcome.classes, groups=groups)
+
+
+def _groups(column: str | None, cohort: Cohort, problems: Problems) -> NDArray[np.int64]:
+    if column and column not in cohort.register:
+        problems.warn(f"The table has no column '{column}', so each row was taken for a different patient.")
+        column = None
+    return read_groups(column, cohort, problems)
 
 
 def _typed_cells(

@@ -38,6 +38,7 @@ def study_sources(study: Study, outcome: Outcome, predictors: Predictors, scans:
         outcome=patients.outcome,
         positive=patients.positive,
         negative=() if isinstance(patients.positive, Threshold) else outcome.words[0],
+        group=patients.group,
         batch=patients.batch,
         missing=_missing_codes(patients, *patients.join),
         aliases=patients.aliases,

@@ -42,6 +42,7 @@ class Sources(Record):
     outcome: str
     positive: Positive
     negative: Texts = ()
+    group: str | None = None
     batch: str | None = None
     batches: tuple[str, ...] = ()
     missing: Texts = ()

@@ -30,11 +30,11 @@ class Descriptors:
     agreement: dict[str, ReaderPair] = field(default_factory=dict)
 
 
-def read_groups(study: Study, cohort: Cohort, problems: Problems) -> NDArray[np.int64]:
+def read_groups(column: str | None, cohort: Cohort, problems: Problems) -> NDArray[np.int64]:
     """A number for each group. A row with no group stands alone."""
     texts = [""] * len(cohort.ids)
     with problems.collecting():
-        texts = id_texts(cohort.register, study.patients.group) if study.patients.group else texts
+        texts = id_texts(cohort.register, column) if column else texts
     first: dict[str, int] = {}
     return np.array([first.setdefault(text.casefold(), row) if text else row for row, text in enumerate(texts)])
 
