@@ -65,6 +65,11 @@ def test_points_equal_those_of_rms():
     assert formula.scale.total(logit(RMS["chances"])) == pytest.approx(RMS["totals"], abs=1e-3)  # rms interpolates
 
 
+def test_an_even_axis_ends_on_a_tick():
+    formula = Formula.of_score(radiomic(), -3.7, 3.2)  # rounding outward widens it enough to change the step
+    assert {tick.label for tick in nomogram_axes(formula)[1].ticks} >= {"−4", "3.5"}
+
+
 def test_ticks_equal_those_of_r():
     for case in RMS["pretty"]:
         assert round_ticks(*case["range"]) == pytest.approx(case["ticks"])

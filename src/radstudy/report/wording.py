@@ -104,7 +104,7 @@ def _safe(part: str) -> str:
 def interval(estimate: Sequence[float], digits: int = 2, gap: str = " ") -> str:
     """A value with its limits, where it has any."""
     value, low, high = estimate[:3]
-    digits += 0.995 <= value < 1  # nearly perfect must not read as perfect
+    digits = max(digits, 3 if 0.995 <= value < high <= 1 else 0)  # nearly perfect must not read as perfect
     if math.isnan(value) or math.isnan(low):
         return fixed(value, digits)
     return f"{fixed(value, digits)}{gap}({between(fixed(low, digits), fixed(high, digits))})"

@@ -122,7 +122,8 @@ def _tick_values(term: Term, grid: Sequence[float], points: Floats) -> list[floa
     if term.is_curved:
         return _round_values(grid, np.abs(points - points[0]))
     low, high = term.span
-    ticks = round_ticks(low, high)
+    assert term.input.low is not None and term.input.high is not None
+    ticks = round_ticks(max(low, term.input.low), min(high, term.input.high))
     step = np.ptp(ticks[:2]) or 1
     # Every eighth step counted from zero, then every fourth and so on, so that a crowded axis thins out evenly.
     return sorted(ticks[(low <= ticks) & (ticks <= high)], key=lambda value: -math.gcd(round(value / step), 8))

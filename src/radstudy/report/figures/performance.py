@@ -23,6 +23,7 @@ Grid = Mapping[str, Mapping[str, Result]]
 
 _CLASS_COLOURS = (style.SKY, style.VERMILION)
 MOST_BATCHES = 10
+_AUC = "AUC (95% CI)"
 _NO_BREAK = "\xa0"
 _MARKERS = "osD^vP"
 
@@ -53,7 +54,7 @@ def roc(grid: Grid, readers: Mapping[str, Sequence[Reader]] | None = None) -> Fi
         for i, reader in enumerate(points[title]):
             marker = _MARKERS[i % len(_MARKERS)]
             handles += axes.plot(1 - reader.specificity, reader.sensitivity, marker, color=style.INK, clip_on=False)
-        style.legend_below(axes, handles, labels[title])
+        style.legend_below(axes, handles, labels[title], _AUC)
     return figure
 
 
@@ -64,8 +65,8 @@ def fold_rocs(results: Mapping[str, Result]) -> Figure:
         folds = [axes.plot(*fold[:2], color=style.SKY, linewidth=0.7, alpha=0.8)[0] for fold in result.folds]
         (mean,) = axes.plot(*result.roc[:2], color=style.VERMILION, linewidth=1.6)
         aucs = [fold.auc for fold in result.folds]
-        spread = f"{len(folds)} folds, AUC {fixed(min(aucs))}–{fixed(max(aucs))}"
-        style.legend_below(axes, [folds[0], mean], [spread, f"Mean {interval(result.auc)}"])
+        spread = f"{len(folds)} folds: {fixed(min(aucs))} to {fixed(max(aucs))}"
+        style.legend_below(axes, [folds[0], mean], [spread, f"Mean {interval(result.auc)}"], _AUC)
     return figure
 
 

@@ -149,13 +149,14 @@ def panels(
 
 
 def legend_height(labels: Sequence[str]) -> float:
-    return 0.1 + sum(0.04 + 0.115 * line_count(label) for label in labels)
+    return 0.25 + sum(0.04 + 0.115 * line_count(label) for label in labels)
 
 
-def legend_below(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def legend_below(axes: Axes, handles: Sequence[Artist], labels: Sequence[str], title: str) -> None:
     """Under the axis label, where it hides no curve."""
     place = axes.transAxes + ScaledTranslation(-0.3, -0.4, axes.figure.dpi_scale_trans)
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=place, borderaxespad=0)
+    spot: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": place, "borderaxespad": 0}
+    axes.legend(handles, labels, title=title, title_fontsize=SMALL, alignment="left", **spot)
 
 
 def unit_square(axes: Axes, x: str, y: str) -> None:

@@ -28,8 +28,8 @@ def feature_sets(material: Material) -> Section | None:
     cohorts = [material.cohort_name(row["cohort"]) for row in performance_rows(material, models[:1])]
     table = Table("feature_sets", "AUC of every model, with 95% CIs.", ["Model", *cohorts], rows)
     ordered = dict.fromkeys((*material.main_models, *models))  # so that each keeps its colour
-    caption, note = "ROC curves of every feature set.", "The legends give the AUC with its 95% CI."
-    curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(list(ordered))), note)
+    caption = "ROC curves of every feature set."
+    curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(list(ordered))))
     return section("Feature sets", table, curves)
 
 
@@ -97,7 +97,5 @@ def _figures(material: Material, model: str) -> list[Figure]:
         if name == model and cohort in material.evaluation.cohorts:
             by_cohort.setdefault(material.cohort_name(cohort), {})[learner_name(learner)] = result
     whose = f"each learner for the {model} model"
-    curves = Figure(
-        "roc_learners", f"ROC curves of {whose}.", partial(draw.roc, by_cohort), "The legends give the AUC (95% CI)."
-    )
+    curves = Figure("roc_learners", f"ROC curves of {whose}.", partial(draw.roc, by_cohort))
     return [curves, *score_figures(material, by_cohort, "_learners", whose)]

@@ -90,7 +90,7 @@ def _nomogram(material: Material) -> Figure | None:
             note += f" The {term_name(term)} is the score that radstudy predict gives with the {term.input.name} model."
     if any(term.is_curved for term in terms):
         note += " On an uneven axis, a value beyond an end counts as that end, and readings between labels are rough."
-    note += f" The cut-off is {fixed(model.cutoff)}. For an exact figure, use calculator.html."
+    note += f" The cut-off is {fixed(model.cutoff, 3)}. For an exact figure, use calculator.html."
     draw = partial(nomogram, model, None, material.event)
     return Figure("nomogram", f"Nomogram of the {model.name} model.", draw, note) if terms else None
 

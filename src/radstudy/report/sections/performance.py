@@ -23,7 +23,7 @@ def discrimination(material: Material) -> Section | None:
         "roc",
         "Receiver operating characteristic (ROC) curves.",
         partial(draw.roc, material.results(material.main_models), readers),
-        "The legends give the AUC with its 95% CI."
+        "AUC is the area under the curve."
         + " Curves from resampling are means over the resamples." * (RESAMPLED in cohorts)
         + " The bootstrap's curves are out of bag, and its AUCs are .632+." * (not material.evaluation.bootstrap.empty)
         + " Black marks are the readers' own diagnoses." * bool(readers),
@@ -124,7 +124,7 @@ def _against_radiomic(row: Row, cohort: str) -> bool:
 
 
 def difference_cells(row: Row) -> list[str]:
-    return [interval((row["difference"], row["low"], row["high"])), p_value(row["p"])]
+    return [interval((row["difference"], row["low"], row["high"]), 3), p_value(row["p"])]
 
 
 def _readers_as_points(material: Material) -> dict[str, list[draw.Reader]]:
@@ -165,6 +165,8 @@ def _calibration(material: Material) -> Table:
         "A lower Brier score is better. The ideal slope is 1, and below it predictions are too extreme. The ideal "
         "intercept and calibration in the large are 0. A small Hosmer-Lemeshow p shows a poor fit, but a large one "
         "does not prove a good fit."
+        + " In resampling the test rejects too often, so judge by the slope there."
+        * (RESAMPLED in material.evaluation.cohorts)
     )
     columns = material.evaluation.performance.filter(regex="^(model|cohort)$|^(brier|calibration|hosmer)")
     header = ["Model", *names.values(), "Hosmer-Lemeshow p"]

@@ -60,7 +60,7 @@ def _in_practice(material: Material) -> Text:
             "The model kept no predictor, so it gives every patient the same probability.",
         )
     sensitivity, specificity = (quoted.measures[name].value for name in ("sensitivity", "specificity"))
-    value = "" if quoted.cohort == RESAMPLED else f" a probability of {fixed(quoted.cutoff)},"  # each has its own
+    value = "" if quoted.cohort == RESAMPLED else f" a probability of {fixed(quoted.cutoff, 3)},"  # each has its own
     return (
         f"At its cut-off,{value} the model found {percent(sensitivity)} of the cases "
         f"and cleared {percent(specificity)} of the controls (",
@@ -75,7 +75,7 @@ def _added_value(added: AddedValue) -> Text:
     return (
         Strong(f"Does radiomics add to {baseline}? {_VERDICTS[added.verdict]} "),
         f"The {added.model} model had an AUC of {fixed(added.model_auc)}, against {fixed(added.baseline_auc)}: "
-        f"a difference of {with_ci(added.difference)}, {p_is(added.difference.p)}.{doubt}",
+        f"a difference of {with_ci(added.difference, 3)}, {p_is(added.difference.p)}.{doubt}",
     )
 
 
