@@ -40,7 +40,7 @@ def test_one_patient_alone_gives_the_runs_probability(finished, combined):
     expected = probabilities_of_the_run(finished, "combined")[row["ID"]]
     alone = combined.predict_one(images, masks, row.to_dict())
     assert alone.probability == expected
-    assert "radiomic score" in alone.contributions["input"].tolist()
+    assert "Rad-score" in alone.contributions["input"].tolist()
     assert alone.contributions["contribution"].sum() + combined.file.model.scorer.intercept == pytest.approx(
         alone.score
     )

@@ -113,6 +113,7 @@ def test_nothing_is_written_through_a_link(site, outside):
     assert "leads outside" in errors_in(site.post("run").text)["start"]
     (site.root / ".radstudy/web/cache").symlink_to(outside)
     assert "leads outside" in errors_in(site.post("check").text)["start"]
+    assert "data-progress" not in site.get("check").text
     (site.root / "other").mkdir()
     (site.root / "other/.radstudy").symlink_to(outside)
     with pytest.raises(InputError, match="leads outside"):

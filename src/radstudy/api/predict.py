@@ -17,6 +17,8 @@ from radstudy.base.workers import Workers
 from radstudy.modelling.formula import Formula, has_formula
 from radstudy.modelling.model import Model
 from radstudy.modelling.table import Floats, Table
+from radstudy.report.bedside import term_name
+from radstudy.study.images.cases import Region
 from radstudy.study.saved import new_patients
 from radstudy.study.saved.model_file import ModelFile
 from radstudy.study.saved.new_patients import NewPatients
@@ -38,12 +40,14 @@ class Prediction:
     flags: tuple[str, ...]
     notice: str
     inputs: Table
+    regions: tuple[Region, ...]  # the files that were measured
 
     def _lines(self) -> list[str]:
         at = f", at a prevalence of {self.prevalence:g}" if self.prevalence else ""
         return [
             f"Probability: {self.probability:.4f}{at}",
             f"Class: {self.predicted} (cut-off {self.cutoff:.4f})",
+            f"Score (log-odds): {self.score:.4f}",
             *(f"Flag: {flag}" for flag in self.flags),
             self.notice,
         ]
@@ -125,6 +129,7 @@ class SavedModel:
             flags=_flags(patient)[0],
             notice=self.file.notice + trained_on,
             inputs=patient.table,
+            regions=patient.cases[0].regions,
         )
 
     def _shift(self, prevalence: float | None) -> float:
@@ -166,5 +171,5 @@ def _contributions(model: Model, patient: Table) -> pd.DataFrame:
         for term, value, contribution, points in zip(formula.terms, *parts, strict=True):
             levels = term.input.levels
             shown = "unknown" if np.isnan(value) else levels[int(value)] if levels else f"{value:.5g}"
-            rows.append((f"{term.input.name} score" if term.is_score else term.input.name, shown, contribution, points))
+            rows.append((term_name(term), shown, contribution, points))
     return pd.DataFrame(rows, columns=["input", "value", "contribution", "points"])

@@ -99,7 +99,7 @@ class Jobs:
         """Newest first."""
         with self._lock:
             found = (Job(self._folder, path.name) for path in self._folder.private("jobs").glob("[0-9]*"))
-            known = self._jobs
+            known = self._jobs  # which remember their orders
             self._jobs = {job.id: known.get(job.id, job) for job in found if job.id in known or job.is_readable()}
             jobs = sorted(self._jobs.values(), key=lambda job: -job.began)
             for job in jobs:
@@ -122,8 +122,11 @@ class Jobs:
                 for earlier in self.of(order.kind, order.study):
                     shutil.rmtree(earlier.place, ignore_errors=True)
             job = Job(self._folder, str(time.time_ns()))
+            cache = self._folder.private("cache")
+            for part in (*cache.glob("*"), *cache.glob("*/*")):
+                self._folder.inside(part)
             job.write("order", asdict(order))
-            self._processes[job.id] = self._spawn(job)
+            self._processes[job.id] = self._spawn(job, cache)
 
     def cancel(self) -> None:
         """Ask the process to end, and wait for that."""
@@ -133,10 +136,7 @@ class Jobs:
             while self.running() == job and time.monotonic() < deadline:
                 time.sleep(0.05)
 
-    def _spawn(self, job: Job) -> subprocess.Popen[bytes]:
-        cache = self._folder.private("cache")
-        for part in (*cache.glob("*"), *cache.glob("*/*")):
-            self._folder.inside(part)
+    def _spawn(self, job: Job, cache: Path) -> subprocess.Popen[bytes]:
         settings = {"RADSTUDY_CACHE": cache, "TMPDIR": job.place}
         # Out of reach of the terminal's Ctrl-C, and on Windows behind the pages in its claim on the cores.
         flags = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP", "BELOW_NORMAL_PRIORITY_CLASS")

@@ -16,7 +16,6 @@ from radstudy.io.tables import read_table
 from radstudy.io.tables.cells import folded
 from radstudy.modelling.model import Input
 from radstudy.study import patterns
-from radstudy.study.images.cases import Picture, Region
 from radstudy.study.saved.sources import ImageSource
 from radstudy.web.stacks import Stack, read_stack
 from radstudy.web.studies import version_of
@@ -87,8 +86,7 @@ class Questions:
         try:
             with _one_at_a_time, _caching_in(upload.place), progress.listening(lambda *_: None):
                 prediction = self.model.predict_one(images, masks, values, prevalence=prevalence)
-            measured = [block for block, source in self._images.items() if source.features]
-            return prediction, {block: read_stack([self._region(block, files, values)]) for block in measured}
+            return prediction, {region.block: read_stack([region]) for region in prediction.regions}
         except InputError as error:
             raise FieldErrors(self._by_field(str(error), files, upload)) from None
 
@@ -139,19 +137,6 @@ class Questions:
         if absent := [name for name, text in found.items() if text is None]:
             raise InputError(f"{table.name} has no column {listing(absent, 5)}. Add it, or type the value.")
         return {name: text or "" for name, text in found.items()}
-
-    def _region(self, block: str, files: Mapping[Slot, Path], values: Mapping[str, str]) -> Region:
-        source = self._images[block]
-        owner = block if self._slot("mask", block) in files else source.mask_from or block
-        mask, label = files[self._slot("mask", owner)], self._images[owner].label
-
-        def picture(name: str) -> Picture:
-            path, own = files[self._slot("image", name)], self._images[name]
-            series = patterns.fill(own.series or "", values) or None
-            return Picture(path, series, own.volume, mask if name == owner else None)
-
-        label = patterns.fill(label, values) or None if isinstance(label, str) else label
-        return Region(block, None, picture(block), picture(owner), mask, label, source.settings, None)
 
     def _by_field(self, message: str, files: Mapping[Slot, Path], upload: Upload) -> dict[str, str]:
         """Each line goes beside the file or the value that it names. If it names a mask and an image, the mask."""

@@ -14,7 +14,7 @@ from radstudy.modelling.model import Input
 from radstudy.modelling.table import Column, Table
 from radstudy.study import patterns
 from radstudy.study.checked import Exclusion, Scan
-from radstudy.study.images.cases import CaseFinder, pixel_columns
+from radstudy.study.images.cases import Case, CaseFinder, pixel_columns
 from radstudy.study.images.scans import measure
 from radstudy.study.patients.cohort import Cohort
 from radstudy.study.problems import Problem, Problems, raise_errors
@@ -34,6 +34,7 @@ class NewPatients:
     flags: tuple[tuple[str, ...], ...]  # for each patient, the ways in which they are unlike the training patients
     scans: Mapping[str, Mapping[str, Scan]]
     problems: tuple[Problem, ...]  # warnings and notes
+    cases: Sequence[Case]
     outcome: NDArray[np.int64] | None = None
     classes: tuple[str, str] | None = None
     groups: NDArray[np.int64] | None = None  # known only with the outcome
@@ -93,7 +94,7 @@ def gather(
     )
     groups = _groups(sources.group, cohort, problems) if cohort.outcome else None
     stop_on_errors()
-    new = NewPatients(cohort.ids, table, flags, scans.facts, tuple(problems), exclusions=cohort.exclusions)
+    new = NewPatients(cohort.ids, table, flags, scans.facts, tuple(problems), cases, exclusions=cohort.exclusions)
     if cohort.outcome is None:
         return new
     return replace(new, outcome=cohort.outcome.values.astype(np.int64), classes=cohort.outcome.classes, groups=groups)
