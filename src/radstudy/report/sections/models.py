@@ -73,7 +73,8 @@ def _description(model: Model) -> str:
         return f"The {model.name} model has no signature: it kept no predictor, and gives every patient the same score."
     parts = {part.name for part in model.parts}
     names = [f"the {score_name(entry.name)}" if entry.name in parts else entry.name for entry in model.inputs]
-    inputs = count(len(names), "input") + (f": {series(names, 12)}" if len("".join(names)) <= 150 else "")
+    listed = len("".join(names)) <= 150 or not has_formula(model)  # otherwise the formula names them
+    inputs = count(len(names), "input") + (f": {series(names, _WHOLE)}" if listed else "")
     text = f"The {model.name} model ({learner_name(model.learner, capitalised=False)}) has {inputs}."
     text += f" A probability of {fixed(model.cutoff, 3)} or more is classed as a case."
     if not has_formula(model):
