@@ -112,6 +112,7 @@ class Workers:
 def _local(jobs: int) -> Iterator[_Pool]:
     # loky renews a worker whose memory has grown, which is routine here.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+    others = set(threading.enumerate())
     lifeline, our_end = Pipe(duplex=False)
     executor = loky.ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=(lifeline,), env=dict.fromkeys(_THREAD_SETTINGS, "1")
@@ -121,6 +122,10 @@ def _local(jobs: int) -> Iterator[_Pool]:
             yield _Pool(executor, jobs, TerminatedWorkerError)
         finally:
             executor.shutdown(kill_workers=True)
+            # loky's feeder thread frees a semaphore as it ends. Cut short by our exit, it would print a warning.
+            for thread in set(threading.enumerate()) - others:
+                if thread.name == "QueueFeederThread":
+                    thread.join(1)
 
 
 def _start_worker(lifeline: Connection) -> None:

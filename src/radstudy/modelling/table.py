@@ -61,6 +61,8 @@ class Table:
 
     def select(self, names: Iterable[str]) -> Self:
         at = [self.position[name] for name in names]
+        if self.values.flags.c_contiguous and at == list(range(len(self.columns))):
+            return self
         return replace(self, values=self.values.take(at, axis=1), columns=tuple(self.columns[j] for j in at))
 
     def from_sources(self, sources: Sequence[str]) -> Self:
