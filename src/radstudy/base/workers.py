@@ -111,7 +111,7 @@ class Workers:
 @contextmanager
 def _local(jobs: int) -> Iterator[_Pool]:
     # loky renews a worker whose memory has grown, which is routine here.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs", module="loky")
     others = set(threading.enumerate())
     lifeline, our_end = Pipe(duplex=False)
     executor = loky.ProcessPoolExecutor(

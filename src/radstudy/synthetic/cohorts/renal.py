@@ -11,7 +11,7 @@ PHASES = {"unenhanced": (0, 33, 42), "corticomedullary": (1, 170, 270), "nephrog
 
 def patient(random: np.random.Generator, index: int) -> Patient:
     case = int(index % 7 < 2)
-    dense, uneven, enhancing = random.normal(np.array([1.1, -1.1, -0.6]) * case)
+    dense, uneven, enhancing = random.normal(np.array([1.5, -1.6, -0.8]) * case)
     scene = Scene((60, 44, 18), (0.9, 0.9, 2.0), random)
     radius = random.uniform(9, 13)
     mass, kidney, aorta = scene.lump(radius, (7, 0, 0)), scene.lump(15, (16, 9, 0)), scene.vessel(7, -18, -4)
