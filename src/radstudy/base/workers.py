@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -28,6 +27,8 @@ _THREAD_SETTINGS = (
     "VECLIB_MAXIMUM_THREADS",
     "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
 )
+# loky would take a worker's growth for a leak and start a new one, which then has everything to import again.
+_ENVIRONMENT = dict.fromkeys(_THREAD_SETTINGS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _TASKS_PER_WORKER = 3  # submitted at a time: enough to keep it busy, few enough to bound memory
 
 
@@ -110,13 +111,9 @@ class Workers:
 
 @contextmanager
 def _local(jobs: int) -> Iterator[_Pool]:
-    # loky renews a worker whose memory has grown, which is routine here.
-    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs", module="loky")
     others = set(threading.enumerate())
     lifeline, our_end = Pipe(duplex=False)
-    executor = loky.ProcessPoolExecutor(
-        jobs, initializer=_start_worker, initargs=(lifeline,), env=dict.fromkeys(_THREAD_SETTINGS, "1")
-    )
+    executor = loky.ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(lifeline,), env=_ENVIRONMENT)
     with lifeline, our_end:
         try:
             yield _Pool(executor, jobs, TerminatedWorkerError)
