@@ -115,7 +115,7 @@ def test_scouts_and_stray_files_are_left_out(tmp_path):
     for name, content in {"notes.txt": b"hello", "empty": b"", ".DS_Store": bytes(300), "odd": b"\x08\0junk"}.items():
         (tmp_path / name).write_bytes(content)
     image = assert_reads(tmp_path, noise())
-    assert "2 'Venous 2.5 mm'" in image.notes[0] and "left out" in image.notes[1]
+    assert len(image.notes) == 1 and "left out" in image.notes[0]
     assert len(files_of(tmp_path)) == 19
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from radstudy.api.results import OUTPUTS, Results, write_patient_files
+from radstudy.base.errors import InputError
 from radstudy.base.files import PathText
 from radstudy.base.results_folder import replacing
 from radstudy.base.terminal import progress_bars
@@ -31,6 +32,10 @@ def evaluate(model: PathText, table: PathText, out: PathText, *, jobs: int | Non
     The table has the study's outcome column; the rest is as for `predict`.
     """
     file = ModelFile.read(Path(model))
+    if any(Path(out).glob("models/*.json")):
+        raise InputError(
+            f"{out} holds a study's models and report, which this report would replace. Name another folder."
+        )
     with progress_bars(), replacing(Path(out), OUTPUTS) as draft, Workers(jobs) as workers:
         patients = new_patients.from_table(
             file.sources, file.model.columns, Path(table), workers, outcome=True, **reading

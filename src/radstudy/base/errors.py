@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -13,6 +14,11 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     quoted = [f"'{item}'" for item in items]
     more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more
+
+
+def looked_in(path: Path) -> str:
+    """To follow "does not exist": a relative path is most often wrong because the terminal is in another folder."""
+    return "" if path.is_absolute() else f" in the current folder, {Path.cwd()}"
 
 
 def suggestion(wrong: str, options: Iterable[str]) -> str:

@@ -3,20 +3,23 @@
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError
 
 from radstudy import __version__
 from radstudy.base.errors import InputError
+from radstudy.cli.arguments import WrongCall
 
 app = App(
     name="radstudy",
     version=__version__,
     help="A radiomics study, from scans to a validated model.",
+    help_epilogue="A study is init, check and run, in that order. For a command's options: radstudy COMMAND --help",
     suppress_keyboard_interrupt=False,
 )
 for order, command in enumerate(("demo", "init", "check", "extract", "run", "predict", "evaluate", "serve")):
-    app.command(f"radstudy.cli.{command}:{command}", name=command, sort_key=order)
+    app.command(getattr(import_module(f"radstudy.cli.{command}"), command), sort_key=order, help_epilogue="")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -28,7 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with progress_bars():
             status = app(arguments, exit_on_error=False, result_action="return_value")
-    except CycloptsError:
+    except CycloptsError:  # already shown
+        sys.exit(2)
+    except WrongCall as error:
+        print(f"radstudy: {error}", file=sys.stderr)
         sys.exit(2)
     except InputError as error:
         sys.exit(f"radstudy: {error}")

@@ -17,11 +17,11 @@ def evaluate(
     Parameters
     ----------
     model
-        A file from a run's "models" folder.
+        The model file, such as results/models/combined.json.
     table
         The new patients, with the outcome. Their images follow the study's patterns, relative to this file.
     out
-        The folder for the report.
+        A new folder for the report, not that of the study's own results.
     folder
         What the image patterns are relative to, if not the table's folder.
     sheet

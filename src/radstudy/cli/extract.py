@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from radstudy.base.errors import InputError
+from radstudy.cli.arguments import check_out
 
 
 def extract(
@@ -59,7 +59,7 @@ def extract(
     from radstudy.imaging.parameter_text import parse_settings
 
     if out:
-        _check_out(out, [path for path in (image, mask, param) if path])
+        check_out(out, [path for path in (image, mask, param) if path], "features.csv")
     parameters = parameters_from(param, parse_settings(setting or ()), standard, modality)
     _show_notes(parameters.notes)
     choices = [Choice(each, series, volume) for each in label] if label else [Choice(None, series, volume)]
@@ -78,19 +78,6 @@ def extract(
         summary = f"{len(problems)} of {len(extracted.cases)} cases failed, and their rows have no features."
         print(*problems, f"radstudy: {summary}", sep="\n", file=sys.stderr)
     return 1 if problems else 0
-
-
-def _check_out(out: Path, inputs: Sequence[Path]) -> None:
-    """Before the long work, and so that no scan can be overwritten."""
-    from radstudy.io.formats import SUFFIXES
-
-    advice = "Name a new file, such as features.csv."
-    if out.exists() and (not out.is_file() or any(path.exists() and out.samefile(path) for path in inputs)):
-        raise InputError(f"--out {out} is one of the inputs, or not a file. {advice}")
-    if out.name.lower().endswith((*SUFFIXES, ".dcm", ".zip", ".gz", ".xlsx", ".xls", ".ods")):
-        raise InputError(f"--out {out} names a kind of file that is not written: use csv, json or txt. {advice}")
-    if out.exists():
-        out.open("ab").close()  # fails on Windows while Excel has it open
 
 
 def _show_notes(notes: Sequence[str]) -> None:

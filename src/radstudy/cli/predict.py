@@ -1,9 +1,12 @@
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, ValidationError
+from cyclopts import Parameter
 
-from radstudy.base.errors import InputError
+from radstudy.base.errors import listing
+from radstudy.cli.arguments import WrongCall, check_out
 
 Pairs = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
@@ -28,17 +31,18 @@ def predict(
     Parameters
     ----------
     model
-        A file from a run's "models" folder.
+        The model file, such as results/models/combined.json.
     table
         The new patients. Their images follow the study's patterns, relative to this file.
     out
         The CSV file for a table's results. By default, they are printed.
     image
-        One patient's image, as BLOCK=FILE. Repeat it for each of the study's images.
+        One patient's image file or DICOM folder. If the model has several, give each as NAME=FILE, with the name of
+        its block in the study file.
     mask
-        One patient's mask, as BLOCK=FILE.
+        One patient's outline, in the same way.
     set
-        One patient's value, as COLUMN=VALUE. An empty value means unknown.
+        One patient's value, in quotes: "Age (y)=61". Repeat it for each column. An empty value means unknown.
     prevalence
         The share of cases among patients like these, such as 0.15, to recalibrate the probability.
     folder
@@ -52,28 +56,46 @@ def predict(
     """
     import radstudy
     from radstudy.base.files import atomically
+    from radstudy.io.formats import SUFFIXES
     from radstudy.io.tables import write_csv
 
     if (image or mask or set) if table else out:
-        raise ValidationError(exception_message="Give a table with --out, or one patient by --image, --mask and --set.")
+        raise WrongCall("Give a table with --out, or one patient by --image, --mask and --set.")
     saved = radstudy.load_model(model)
     if table is None:
-        print(saved.predict_one(_named(image), _named(mask), _named(set, last=True), prevalence=prevalence))
+        blocks = list(saved.file.sources.images)
+        print(saved.predict_one(_files(image, blocks), _files(mask, blocks), _values(set), prevalence=prevalence))
         return
-    if out and out.exists() and any(path.exists() and out.samefile(path) for path in (table, model)):
-        raise InputError(f"--out would overwrite {out}, which is an input. Name another file.")
+    if table.is_dir() or table.name.lower().endswith((*SUFFIXES, ".dcm", ".zip")):
+        raise WrongCall(f"{table} is not a table of patients. Give one patient's files with --image and --mask.")
+    if out:
+        check_out(out, (table, model), "predictions.csv")
     results = saved.predict(table, prevalence=prevalence, jobs=jobs, folder=folder, sheet=sheet, encoding=encoding)
+    flagged = results[results["flags"] != ""]
     if out is None:
-        print(results.to_string(index=False))
+        print(results.drop(columns="flags").to_string(index=False, float_format="{:.4f}".format))
+        for patient, flags in zip(flagged["id"], flagged["flags"], strict=True):
+            print(f"Flag for patient {patient}: {flags}")
         return
     with atomically(out) as draft:
         write_csv(results, draft)
-    print(f"Wrote {len(results)} predictions to {out}; {(results['flags'] != '').sum()} have a flag.")
+    print(f"Wrote {len(results)} predictions to {out}; {len(flagged)} have a flag.")
 
 
-def _named(pairs: tuple[str, ...], last: bool = False) -> dict[str, str]:
-    """A header may hold "=", and so may a path, so each is split at its own end."""
+def _files(given: Sequence[str], blocks: Sequence[str]) -> dict[str, str]:
+    """By block. A lone file needs no name if the model has one block."""
+    if len(given) == len(blocks) == 1 and ("=" not in given[0] or os.path.exists(given[0])):  # noqa: PTH110
+        return {blocks[0]: given[0]}
+    if wrong := [pair for pair in given if "=" not in pair]:
+        names = f"The model's are {listing(blocks)}." if blocks else "This model uses no image."
+        raise WrongCall(f"'{wrong[0]}' does not say which image it is. Write NAME=FILE. {names}")
+    spelt = {block.casefold(): block for block in blocks}
+    parts = ((name.strip(), path) for name, _, path in (pair.partition("=") for pair in given))
+    return {name if name in blocks else spelt.get(name.casefold(), name): path for name, path in parts}
+
+
+def _values(pairs: Sequence[str]) -> dict[str, str]:
+    """A header may hold "=", so each is split at its last."""
     if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise ValidationError(exception_message=f"'{wrong[0]}' has no name. Write NAME=VALUE, as in ct=scan.nii.gz.")
-    parts = (pair.rpartition("=") if last else pair.partition("=") for pair in pairs)
-    return {name.strip(): value for name, _, value in parts}
+        raise WrongCall(f"--set '{wrong[0]}' has no '='. Write the column and its value in quotes: --set \"Age=61\".")
+    return {name.strip(): value for name, _, value in (pair.rpartition("=") for pair in pairs)}

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from radstudy.base.errors import InputError, suggestion
+from radstudy.base.errors import InputError, looked_in, suggestion
 from radstudy.base.settings import parse
 from radstudy.imaging.settings import MODALITY_DEFAULTS, settings_for
 from radstudy.modelling.plan import Plan
@@ -78,6 +78,10 @@ def study_toml(study: Study, folder: Path) -> str:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".csv", ".tsv", ".sav"):
+        raise InputError(f'{path} is a table, not a study file. To write one for it: radstudy init "{path}"')
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the study file, such as {path / 'study.toml'}.")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -87,6 +91,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
             )
         text = data.decode("utf-8-sig")
         return tomllib.loads(text)
+    except FileNotFoundError:
+        raise InputError(
+            f"The study file {path} does not exist{looked_in(path)}. Give its whole path, or go to its folder with cd. "
+            "`radstudy init` writes a new one."
+        ) from None
     except OSError as error:
         raise InputError(f"The study file {path} cannot be opened ({error.strerror}). Check its path.") from None
     except UnicodeDecodeError:

@@ -13,13 +13,13 @@ from radstudy.io.dicom import rtstruct, seg
 from radstudy.io.dicom.folder import files_of, members_of
 from radstudy.io.dicom.instance import Instance, read_instance
 from radstudy.io.dicom.scan import read_scan
-from radstudy.io.dicom.series import choose_series
+from radstudy.io.dicom.series import choose_series, scan_modalities
 from radstudy.io.faults import reading
 from radstudy.io.formats import SUFFIXES
 from radstudy.io.labels import Label
 from radstudy.io.volume import Image, Mask
 
-__all__ = ["check_mask", "files_of", "read_image", "read_mask"]
+__all__ = ["check_mask", "files_of", "is_scan_or_outline", "modalities_in", "read_image", "read_mask"]
 
 _OUTLINES = {"RTSTRUCT": rtstruct, "SEG": seg}
 
@@ -60,6 +60,18 @@ def check_mask(path: Path, label: Label) -> None:
         if outlines := _outlines_among(instances, path):
             with reading(outlines.name):
                 labels.choose(_OUTLINES[outlines.modality].choices(outlines), label, outlines.name)
+
+
+def modalities_in(path: Path) -> set[str]:
+    """Of the scans, as DICOM names them."""
+    with _instances(path) as instances:
+        return scan_modalities(instances)
+
+
+def is_scan_or_outline(file: Path) -> bool:
+    """False for a scout, a report or a screen capture."""
+    with _instances(file) as instances:
+        return bool(scan_modalities(instances)) or _outlines_among(instances, file) is not None
 
 
 @contextmanager

@@ -61,11 +61,16 @@ def choose_series(
             "Choose one by setting series to its description or number."
         )
     (series,) = left
-    notes = [f"{source} holds {len(found)} series; series {series} was read."] if len(found) > 1 else []
+    had_rival = any(other is not series and not other.is_aside for other in found)
+    notes = [f"{source} holds {len(found)} series; series {series} was read."] if had_rival else []
     frames, others = _main_stack(series, source)
     if others:
         notes.append(f"{source}: {others} scout or other pictures that do not stack with the slices were left out.")
     return Chosen(series.uid, frames, tuple(notes))
+
+
+def scan_modalities(instances: list[Instance]) -> set[str]:
+    return {series.instances[0].modality for series in _grouped(instances) if not series.is_aside}
 
 
 def _grouped(instances: list[Instance]) -> list[Series]:

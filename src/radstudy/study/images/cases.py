@@ -165,7 +165,8 @@ class CaseFinder:
         near = self._neighbours(first.parent).get(_loose_name(first.name))
         hint = f"Is '{near}' meant for '{first.name}'? " if near else ""
         if near and near != first.name and near.replace("0", "") == first.name.replace("0", ""):
-            hint += "A pattern such as {ID:03} pads an id with zeros. "
+            column = next(iter(patterns.columns_in(pattern)), "ID")
+            hint += f"A pattern such as {{{column}:03}} pads an id with zeros. "
         raise _Absent(f"the {kind} {path} does not exist. {hint}Add the file, or correct the id or the pattern.")
 
 

@@ -9,7 +9,7 @@ from radstudy.base.errors import listing, suggestion
 from radstudy.io.tables.cells import Cells, Marks
 from radstudy.io.tables.options import TableOptions
 from radstudy.study.checked import Exclusion
-from radstudy.study.patients.ids import id_texts, match_rows, name_patients, refuse_repeated
+from radstudy.study.patients.ids import id_texts, loosely, match_rows, name_patients, refuse_repeated
 from radstudy.study.patients.outcome import Outcome, read_outcome
 from radstudy.study.patients.register import NO_ROW, Register, Shelf
 from radstudy.study.problems import Problems
@@ -60,8 +60,7 @@ def read_cohort(study: Study, problems: Problems) -> Cohort:
     ids = name_patients(register, patients.id)
     for block in patients.join:
         other = shelf.open(block)
-        rows = match_rows(register, patients.id, other, block, problems)
-        register = replace(register, joined=(*register.joined, other.take(rows)))
+        register = register.beside(other.take(match_rows(register, patients.id, other, block, problems)))
     tables = {}
     for name, features in study.tables.items():
         with problems.collecting():
@@ -106,7 +105,9 @@ def _excluded(patients: Patients, register: Register, ids: Sequence[str], proble
         rows = sorted(rows_of.get(name.strip().casefold(), ()))
         meant = list(dict.fromkeys(ids[row] for row in rows))
         if not rows:
-            problems.error(f"patients.exclude: no patient has the id '{name}'. {suggestion(name, ids)}")
+            alike = [each for each in ids if loosely(each) == loosely(name)]
+            hint = f"Did you mean '{alike[0]}'?" if alike else suggestion(name, ids)
+            problems.error(f"patients.exclude: no patient has the id '{name}'. {hint}")
         elif len({each.casefold() for each in meant}) > 1:
             problems.error(f"patients.exclude: several files have the id '{name}'. Write one of {listing(meant)}.")
         else:

@@ -41,7 +41,8 @@ def read_outcome(cells: Cells, positive: Threshold | Sequence[str], negative: Se
             raise InputError(f"positive: no patient's '{cells.name}' is '{absent[0]}'. {suggestion(absent[0], counts)}")
         if not others:
             raise InputError(f"Every patient's '{cells.name}' is {listing(positive)}. A study needs both classes.")
-    words = (tuple(negative or others[:1]), tuple(positive))
+    spelt = {level_key(label): label for label in counts}
+    words = (tuple(negative or others[:1]), tuple(spelt.get(level_key(value), value) for value in positive))
     advice = "Correct it, or list it in 'positive', 'negative' or 'missing'."
     if len(others) > 10 and cells.is_numeric:
         advice = "For a measurement, give a threshold, as in positive = { at_most = 120 }."

@@ -29,6 +29,7 @@ class Source:
     sheet: Sheet
     headers: tuple[str, ...]  # once renamed
     path: Path = Path()
+    in_study: bool = True  # new patients have no study file to put a setting in
 
     @cached_property
     def _by_key(self) -> Mapping[str, list[int]]:
@@ -59,15 +60,18 @@ class Source:
         advice: dict[str, str] = {}
         for at in range(min(len(self.headers), 200)):
             for text, origin in zip(self.sheet.texts(at)[:10], self.sheet.origins, strict=False):
-                advice.setdefault(folded(text), f"If row {origin.row} holds the headers, set header = {origin.row}.")
+                remedy = f"set header = {origin.row}" if self.in_study else "delete the rows above it"
+                advice.setdefault(folded(text), f"If row {origin.row} holds the headers, {remedy}.")
         for other in self.sheet.other_sheets:
+            remedy = (
+                f'Set sheet = "{other}" or, to use the columns of both sheets, '
+                f'add join = {{ sheet = "{other}" }} to [patients].'
+                if self.in_study
+                else f'Give --sheet "{other}" or, if both sheets are needed, copy the column to this one.'
+            )
             with suppress(InputError):
                 for header in read_table(self.path, TableOptions(sheet=other)).headers:
-                    advice.setdefault(
-                        folded(header),
-                        f"The sheet '{other}' has it. Set sheet = \"{other}\" or, to use the columns of both sheets, "
-                        f'add join = {{ sheet = "{other}" }} to [patients].',
-                    )
+                    advice.setdefault(folded(header), f"The sheet '{other}' has it. {remedy}")
         return advice
 
 
@@ -133,6 +137,9 @@ class Register:
             texts += column
         return Cells(name, self._picked(texts), self.origins)
 
+    def beside(self, other: "Register") -> Self:
+        return replace(self, joined=(*self.joined, other))
+
     def take(self, rows: Sequence[int]) -> Self:
         own = [NO_ROW if row == NO_ROW else self.rows[row] for row in rows]
         return replace(self, rows=own, joined=tuple(other.take(rows) for other in self.joined))
@@ -152,8 +159,9 @@ class Register:
 class Shelf:
     """Opens blocks, and reads no file twice."""
 
-    def __init__(self, folder: Path, problems: Problems) -> None:
+    def __init__(self, folder: Path, problems: Problems, in_study: bool = True) -> None:
         self._folder = folder
+        self._in_study = in_study
         self._problems = problems
         self._sheets: dict[tuple[Path, TableOptions], Sheet] = {}
 
@@ -179,7 +187,7 @@ class Shelf:
             rows = ", ".join(map(str, sheet.skipped_rows[:12]))
             self._problems.note(f"{sheet.source}: these rows were taken for headers, totals or footnotes: {rows}.")
         stem = Path(re.sub(r"\.gz$", "", file.path.replace("\\", "/"), flags=re.IGNORECASE)).stem
-        source = Source(file.name or file.sheet or stem, sheet, sheet.headers, path)
+        source = Source(file.name or file.sheet or stem, sheet, sheet.headers, path, self._in_study)
         if unknown := [old for old in file.rename if not source.positions([old])]:
             raise InputError(f"rename: {source.lacks(unknown[0])}")
         new = {at: name for old, name in file.rename.items() for at in source.positions([old])}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from radstudy import __version__
-from radstudy.base.errors import InputError
+from radstudy.base.errors import InputError, listing, looked_in
 from radstudy.base.settings import Record, parse
 from radstudy.modelling.model import Model
 from radstudy.modelling.table import Rows
@@ -48,13 +48,16 @@ class ModelFile(Record):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        advice = "Use a file from a run's 'models' folder."
+        advice = "Use a .json file from a run's 'models' folder."
         if not path.is_file():
-            raise InputError(f"The model file {path} does not exist. {advice}")
+            near = [*path.glob("models/*.json"), *path.glob("*.json"), *path.parent.glob("*.json")]
+            fault = "is a folder" if path.is_dir() else f"does not exist{looked_in(path)}"
+            choice = f" Here there is {listing(sorted(near), 6)}." if near else ""
+            raise InputError(f"The model file {path} {fault}. {advice}{choice}")
         try:
             content = json.loads(path.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a model file, or is damaged ({error}). {advice}") from None
+        except (ValueError, RecursionError):
+            raise InputError(f"{path} is not a model file, or is damaged. {advice}") from None
         if not isinstance(content, dict) or not isinstance(content.get("format"), int):
             raise InputError(f"{path} is not a model file: it has no format number. {advice}")
         if content["format"] > FORMAT:

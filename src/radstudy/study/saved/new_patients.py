@@ -10,6 +10,7 @@ from radstudy.base.errors import InputError, listing
 from radstudy.base.settings import parse
 from radstudy.base.workers import Workers
 from radstudy.io.tables import Sheet
+from radstudy.io.tables.cells import folded
 from radstudy.io.tables.options import TableOptions, Texts
 from radstudy.modelling.model import Input
 from radstudy.study import patterns
@@ -20,7 +21,7 @@ from radstudy.study.patients.register import NO_ROW, Register, Shelf, Source
 from radstudy.study.problems import Problems
 from radstudy.study.saved.gathering import NewPatients, gather, typed_columns
 from radstudy.study.saved.sources import ImageSource, Sources, TableSource
-from radstudy.study.settings import TableBlock
+from radstudy.study.settings import JoinedTable, TableBlock
 
 __all__ = ["NewPatients", "from_table", "from_values", "typed_columns"]
 
@@ -43,12 +44,16 @@ def from_table(
     given = {key: value for key, value in options.items() if value is not None}
     reading = {"table": path.name, "missing": sources.missing, "aliases": sources.aliases} | given
     block, problems = parse(TableBlock, reading, path.name), Problems()
-    shelf = Shelf(path.parent, problems)
+    shelf = Shelf(path.parent, problems, in_study=False)
     open_own = shelf.open if isinstance(table, str | PathLike) else partial(_open_frame, table)
     register = open_own(block)
     id_column = sources.id if sources.id and sources.id in register else None
     ids = tuple(name_patients(register, id_column))
     refuse_repeated(register, ids, problems)
+    if id_column:
+        wanted = [*_columns_read(sources, inputs), *([sources.outcome, sources.group] if outcome else [])]
+        joins = [parse(JoinedTable, {"table": path.name} | keys, "The model file's joins") for keys in sources.joins]
+        register = _with_sheets(register, id_column, joins, list(filter(None, wanted)), shelf, problems)
     tables = {}
     for name, source in sources.tables.items():
         reading = {"missing": source.missing or block.missing, "aliases": block.aliases | source.aliases}
@@ -72,7 +77,10 @@ def from_values(
     blocks = {name: _with_files(name, sources.images, images, masks) for name in sources.images}
     sources = sources.model_copy(update={"images": blocks})
     if absent := [name for name in typed_columns(sources, inputs) if name not in register]:
-        raise InputError(f"The model needs a value for {listing(absent)}. Give each; an empty one means unknown.")
+        raise InputError(
+            f'The model needs a value for {listing(absent)}. Give each, as in --set "{absent[0]}=VALUE"; '
+            "an empty one means unknown."
+        )
     cohort = Cohort(register, ("1",), dict.fromkeys(sources.tables, register))
     return gather(sources, inputs, cohort, Path.cwd(), Workers(1), Problems(), named=False)
 
@@ -90,7 +98,31 @@ def _in_memory(
     columns: Sequence[tuple[str, Sequence[object]]], source: str, options: TableOptions, aliases: Mapping[str, Texts]
 ) -> Register:
     sheet = Sheet.of_columns(columns, source, options)
-    return Register.of([Source("", sheet, sheet.headers)], aliases)
+    return Register.of([Source("", sheet, sheet.headers, in_study=False)], aliases)
+
+
+def _columns_read(sources: Sources, inputs: Sequence[Input]) -> list[str]:
+    paths = [pattern for source in sources.images.values() for pattern in (source.image, source.mask)]
+    return [*typed_columns(sources, inputs), *(name for pattern in paths for name in patterns.columns_in(pattern))]
+
+
+def _with_sheets(
+    register: Register,
+    column: str,
+    joins: Sequence[JoinedTable],
+    wanted: Sequence[str],
+    shelf: Shelf,
+    problems: Problems,
+) -> Register:
+    """Repeat the study's joins where the workbook has the sheet, and the sheet has a column that is lacking."""
+    sheets = set(map(folded, register.sources[0].sheet.other_sheets))
+    for block in joins:
+        lacking = [name for name in wanted if name not in register]
+        if lacking and folded(block.sheet or "") in sheets:
+            other = shelf.open(block)
+            if any(name in other for name in lacking):
+                register = register.beside(other.take(match_rows(register, column, other, block, problems)))
+    return register
 
 
 def _feature_rows(
@@ -126,5 +158,8 @@ def _with_files(
     borrowers = [other for other, each in sources.items() if each.mask_from == name and other not in masks]
     lacking = [key for key, path in paths.items() if path is None and not (key == "mask" and source.mask_from)]
     if lacking and (source.features or borrowers):
-        raise InputError(f"The model needs the {' and the '.join(lacking)} of '{name}'. Give it as {name}=FILE.")
+        unknown = sorted({*images, *masks} - sources.keys())
+        unused = f" It has no image called {listing(unknown)}." if unknown else ""
+        options = " ".join(f"--{key} {name}=FILE" for key in lacking)
+        raise InputError(f"The model needs the {' and the '.join(lacking)} of '{name}'.{unused} Give {options}.")
     return source.model_copy(update={**paths, "mask_from": None if paths["mask"] else source.mask_from})

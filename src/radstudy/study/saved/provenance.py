@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
+from typing import Any
 
 from radstudy.study import patterns
 from radstudy.study.images.scans import Scans
 from radstudy.study.patients.cohort import is_patients_table
 from radstudy.study.patients.outcome import Outcome
 from radstudy.study.saved.sources import ImageSource, Sources, TableSource
-from radstudy.study.settings import FeatureTable, Files, JoinedTable, Study, TableBlock, Threshold
+from radstudy.study.settings import FeatureTable, Files, JoinedTable, Patients, Study, TableBlock, Threshold
 from radstudy.study.variables.predictors import Predictors
 
 
@@ -42,6 +43,7 @@ def study_sources(study: Study, outcome: Outcome, predictors: Predictors, scans:
         batch=patients.batch,
         missing=_missing_codes(patients, *patients.join),
         aliases=patients.aliases,
+        joins=_joined_sheets(patients),
         derived=study.derived,
         images=images,
         tables={
@@ -59,6 +61,16 @@ def study_sources(study: Study, outcome: Outcome, predictors: Predictors, scans:
 def _missing_codes(*blocks: TableBlock) -> tuple[str, ...]:
     """New patients come in one table, which may use the codes of any of the study's files."""
     return tuple(dict.fromkeys(code for block in blocks for owner in (block, *block.table) for code in owner.missing))
+
+
+def _joined_sheets(patients: Patients) -> tuple[dict[str, Any], ...]:
+    """Not joins to other files: one of the same name beside the new table may be about other people with these ids."""
+    own = {file.path for file in patients.table}
+    return tuple(
+        block.model_dump(mode="json", exclude={"table"}, exclude_defaults=True)
+        for block in patients.join
+        if block.sheet and {file.path for file in block.table} <= own
+    )
 
 
 def _by_name_only(block: FeatureTable) -> JoinedTable:

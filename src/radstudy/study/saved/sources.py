@@ -1,7 +1,7 @@
 """How a model's columns are got for new patients. It goes into model files, so it holds no id or absolute path."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -47,6 +47,8 @@ class Sources(Record):
     batches: tuple[str, ...] = ()
     missing: Texts = ()
     aliases: dict[str, Texts] = Field(default_factory=dict)
+    joins: tuple[dict[str, Any], ...] = ()
+    """The keys of each `join` to another sheet of the patients' own workbook."""
     derived: dict[str, str] = Field(default_factory=dict)
     images: dict[str, ImageSource] = Field(default_factory=dict)
     tables: dict[str, TableSource] = Field(default_factory=dict)

@@ -19,7 +19,7 @@ from radstudy.study.patients.ids import id_texts
 from radstudy.study.patients.register import Register
 from radstudy.study.survey.columns import words_of
 
-_MOST_FOLDERS, _DEEPEST = 20_000, 4
+_MOST_FOLDERS, _DEEPEST = 20_000, 6
 _REPEAT = re.compile(r"\b(?:reader|rater|observer|obs|repeat|retest|second|r(?= \d))\b")
 _MASK = re.compile(r"mask|seg|label|contour|outline|struct|\b(?:roi|voi|gt|gtv|rs)s?\b")
 _MODALITIES = {
@@ -27,7 +27,8 @@ _MODALITIES = {
     "ct": r"\b(?:n?c?e?ct|arterial|venous|unenhanced)\b",
     "mr": r"\b(?:mri?|t [12]|flair|adc|dwi|dce)\b",
 }
-_GENERIC = re.compile(r"images?|imgs?|scans?|data|dicom|nifti|case|patients?|tr")
+_DICOM_MODALITIES = {"CT": "ct", "MR": "mr", "PT": "pet"}
+_GENERIC = re.compile(r"images?|imgs?|scans?|data|dicom|nifti|case|patients?|tr|图像|影像|(?:st|se|study|series)\d*")
 
 Files = Mapping[str, Sequence[Path]]  # by pattern
 Usable = Callable[[Path], bool]
@@ -91,17 +92,25 @@ def _scans_under(folder: Path, usable: Usable) -> Iterator[Path]:
         visible = sorted(name for name in names if not name.startswith(".") and usable(here / name))
         yield from (here / name for name in visible if name.lower().endswith(SUFFIXES) and ".img" not in name.lower())
         others = [name for name in visible if not name.lower().endswith(SUFFIXES)]
-        if len(others) > 4 and _is_dicom(here / others[len(others) // 2]):
+        if _is_series(here, others):
             yield here
             others = [name for name in others if _MASK.search(words_of(name))]
         yield from (here / name for name in others[:4] if _is_dicom(here / name))
 
 
+def _is_series(folder: Path, names: Sequence[str]) -> bool:
+    """Up to four files are slices only if they are numbered from the start, as IM0001 and IM0002 are."""
+    numbered = len(names) > 1 and len({re.sub(r"000+\d(?!\d)", "", name) for name in names}) == 1
+    return (len(names) > 4 or numbered) and _is_dicom(folder / names[len(names) // 2])
+
+
 def _is_dicom(path: Path) -> bool:
     from pydicom.misc import is_dicom
 
-    with suppress(OSError):
-        return path.is_file() and is_dicom(path)
+    from radstudy.io.dicom import is_scan_or_outline
+
+    with suppress(OSError, InputError):
+        return path.is_file() and is_dicom(path) and is_scan_or_outline(path)
     return False
 
 
@@ -112,13 +121,35 @@ def _from_names(column: str, ids: Sequence[str], paths: Sequence[Path], folder: 
     for path in paths:
         for pattern in _patterns_of(patterns.literal(path.relative_to(folder).as_posix()), column, known):
             candidates[pattern].add(path)
+    candidates |= _patients_folders(candidates, column, known, folder)
     files: dict[str, list[Path]] = {}
     explained: set[Path] = set()
     for pattern in sorted(candidates, key=lambda pattern: (-len(candidates[pattern]), len(pattern), pattern)):
         if len(candidates[pattern] - explained) >= max(2, len(known) // 20):
-            files[pattern] = sorted(candidates[pattern])
+            depth = len(folder.parts) + pattern.count("/") + 1  # a patient's folder counts once, for all its series
+            files[pattern] = sorted({Path(*path.parts[:depth]) for path in candidates[pattern]})
             explained |= candidates[pattern]
     return files
+
+
+def _patients_folders(
+    candidates: Mapping[str, set[Path]], column: str, ids: set[str], folder: Path
+) -> dict[str, set[Path]]:
+    """A PACS names each patient's series folders differently. The patient's own folder then serves as the image."""
+    series: dict[str, set[Path]] = defaultdict(set)
+    homes: dict[str, set[Path]] = defaultdict(set)
+    for path in {path for paths in candidates.values() for path in paths if path.is_dir()}:
+        for parent in path.relative_to(folder).parents:
+            for pattern in _patterns_of(patterns.literal(parent.as_posix()), column, ids):
+                series[pattern].add(path)
+                homes[pattern].add(parent)
+
+    def is_needed(pattern: str) -> bool:
+        deeper = [len(candidates[other] & series[pattern]) for other in candidates if other.startswith(f"{pattern}/")]
+        one_each = len(series[pattern]) == len(homes[pattern])
+        return max(deeper, default=0) < len(homes[pattern]) * (1 if one_each else 0.5)
+
+    return {pattern: series[pattern] | candidates.get(pattern, set()) for pattern in series if is_needed(pattern)}
 
 
 def _patterns_of(path: str, column: str, ids: set[str]) -> Iterator[str]:
@@ -151,6 +182,11 @@ def _modality(words: str, example: Path) -> str:
     if named := [modality for modality, pattern in _MODALITIES.items() if re.search(pattern, words)]:
         return named[0]
     with suppress(InputError):
+        if not example.name.lower().endswith(SUFFIXES):
+            from radstudy.io.dicom import modalities_in
+
+            stated = {_DICOM_MODALITIES.get(each, "other") for each in modalities_in(example)}
+            return stated.pop() if len(stated) == 1 else "other"
         if -4000 < read_image(example).values.min() < -500:  # air, in Hounsfield units
             return "ct"
     return "other"
