@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from radstudy.study.file import load_study
+from radstudy.web import editing
 from tests.io.synthetic_scans import slices, write_folder
 from tests.web.browsing import serving, tab
 from tests.web.sites import MARKUP, scan
@@ -39,6 +40,7 @@ def test_every_page_fits_and_labels_its_controls(finished, browser):
     with tab(browser, finished.address, width=820) as page:
         for name in ("setup?start=yes", "setup", "check", "run", "results", "predict"):
             page.goto(f"{finished.base_url}{name}")
+            expect(page.get_by_role("slider")).to_have_count(int(name == "check"))  # the viewer comes later
             assert page.evaluate("document.documentElement.scrollWidth") <= 820
             assert page.evaluate(unnamed) == []
         expect(page.get_by_label(MARKUP)).to_be_visible()
@@ -80,6 +82,17 @@ def test_setting_up_viewing_and_excluding_by_keyboard(site, browser):
         expect(page.get_by_role("button", name="Include P01 again")).to_be_visible()
     patients = load_study(site.root / "study.toml").patients
     assert (patients.outcome, patients.positive, patients.exclude) == ("Centre", ("B",), {"P01": "motion"})
+
+
+def test_a_second_click_saves_no_second_study(site, browser):
+    with tab(browser, site.address) as page:
+        page.goto(f"{site.base_url}setup?table=patients.csv")
+        page.get_by_label("1 (15 patients)").check()
+        with editing.LOCK:  # so that the first save is still under way
+            twice = "async save => { save.click(); await new Promise(go => setTimeout(go, 200)); save.click() }"
+            page.get_by_role("button", name="Save", exact=True).evaluate(twice)
+        expect(page.get_by_text("Saved in study-2.toml")).to_be_visible()
+    assert {path.name for path in site.root.glob("*.toml")} == {"study.toml", "study-2.toml"}
 
 
 def test_an_error_keeps_the_chosen_folder_and_an_edit_withdraws_the_result(finished, browser, tmp_path):

@@ -77,6 +77,14 @@ def test_no_path_in_a_study_file_reaches_outside(site, outside, old, new):
     assert "leads outside" in site.get("viewer?patient=P01&block=ct").text
 
 
+@pytest.mark.parametrize("image", ["li*/{ID}/*.nii.gz", "l*/{ID}/ct.nii.gz", "*/*/../{ID}/ct.nii.gz"])
+def test_no_wildcard_lists_a_folder_behind_a_link(site, outside, image):
+    (site.root / "linked").symlink_to(outside / "scans")
+    edit(site, "scans/{ID}/ct.nii.gz", image)
+    page = site.get("viewer?patient=P01&block=ct").text
+    assert "leads outside" in page and "reader2" not in page
+
+
 def test_no_table_cell_reaches_outside(site, outside):
     rows = [f"P{n:02},{n % 2},{outside}/scans/P{n:02}/ct.nii.gz,../outside/scans/P{n:02}/mask.nii.gz" for n in range(9)]
     (site.root / "patients.csv").write_text("\n".join(["ID,Sick,Image,Mask", *rows]), encoding="utf-8")
@@ -85,10 +93,12 @@ def test_no_table_cell_reaches_outside(site, outside):
     assert "leads outside" in site.get("viewer?patient=P01&block=ct").text
 
 
-@pytest.mark.parametrize("image", ["ct.nii.gz", "scan.mhd", "scan.img", "dicom"])
+@pytest.mark.parametrize("image", ["ct.nii.gz", "scan.mhd", "scan.img", "scan.hdr", "dicom"])
 def test_no_part_of_a_scan_is_a_link_to_outside(site, outside, image):
     place = site.root / "scans" / "P01"
-    link = {"scan.mhd": "scan.raw", "scan.img": "scan.hdr", "dicom": "dicom/IM0"}.get(image, image)
+    link = {"scan.mhd": "scan.raw", "scan.img": "scan.hdr", "scan.hdr": "scan.img", "dicom": "dicom/IM0"}.get(
+        image, image
+    )
     write_folder(place / "dicom", slices())
     for name in ("scan.mhd", "scan.hdr"):
         save(place / name, noise())
@@ -98,6 +108,11 @@ def test_no_part_of_a_scan_is_a_link_to_outside(site, outside, image):
     (place / link).symlink_to(outside / (link if link.startswith("scan") else "scans/P01/ct.nii.gz"))
     site.get("setup?table=patients.csv")
     assert "leads outside" in site.get("viewer?patient=P01&block=ct").text
+
+
+def test_a_masks_label_file_is_no_link_to_outside(site, outside):
+    (site.root / "scans/P01/mask.label").symlink_to(outside / "report.html")
+    assert "mask.label leads outside" in site.get("viewer?patient=P01&block=ct").text
 
 
 def test_a_run_refuses_a_scan_outside(site, outside):

@@ -1,3 +1,4 @@
+import mimetypes
 import os
 import shlex
 import socket
@@ -13,7 +14,7 @@ from radstudy.base.errors import InputError
 from radstudy.web.server import serve
 from tests.waiting import wait_until
 from tests.web.browsing import child_for, serving
-from tests.web.sites import STUDY
+from tests.web.sites import STUDY, site_of
 
 
 def test_nothing_is_served_without_the_token(site):
@@ -80,8 +81,26 @@ def test_the_command_listens_on_loopback_and_hands_the_browser_no_token(tmp_path
 
 def test_a_port_in_use_and_a_file_for_a_folder_are_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path))
+    (arriving := tmp_path / ".radstudy/web/uploads/first server's").mkdir(parents=True)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="leave out --port"):
         serve(tmp_path, taken.getsockname()[1], browser=False)
+    assert arriving.exists()
     (tmp_path / "study.toml").touch()
     with pytest.raises(InputError, match="Give the folder"):
         serve(tmp_path / "study.toml", 0, browser=False)
+
+
+def test_a_missing_folder_is_announced_and_a_missing_way_to_it_refused(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("radstudy.web.server._serve", lambda *_: None)
+    with pytest.raises(InputError, match="There is no folder"):
+        serve(tmp_path / "Dcouments" / "study", 0, browser=False)
+    assert not list(tmp_path.iterdir())
+    for is_new in (True, False):
+        serve(tmp_path / "new", 0, browser=False)
+        assert ("an empty one was made" in capsys.readouterr().out) == is_new
+
+
+def test_scripts_are_sent_as_scripts_whatever_the_system_calls_them(tmp_path):
+    mimetypes.add_type("text/plain", ".js")
+    with site_of(tmp_path) as site:
+        assert site.get("static/app.js").headers["content-type"].startswith("text/javascript")

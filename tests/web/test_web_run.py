@@ -26,7 +26,7 @@ def start_long_run(site, until):
 
 @pytest.mark.slow
 def test_a_restarted_server_cancels_a_run_and_leaves_nothing(site):
-    processes = start_long_run(site, until=r"of 10000[\s\S]*About \d.* left")
+    processes = start_long_run(site, until=r"of 10000[\s\S]*About \d.* left in this step")
     assert "under way" in errors_in(site.post("check").text)["start"]
     with site_of(site.root) as restarted:
         assert "data-progress" in restarted.post("cancel", data={"job": "1", "kind": "run"}).text
@@ -37,6 +37,8 @@ def test_a_restarted_server_cancels_a_run_and_leaves_nothing(site):
 
 def test_a_run_that_is_killed_shows_as_such(site):
     processes = start_long_run(site, until="Checking masks|Measuring|Fitting|Validating")
+    again = site.post("run")  # from a second tab
+    assert "data-progress" in again.text and not errors_in(again.text) and len(list(site.root.glob("runs/*"))) == 1
     processes[0].kill()
     wait_until(lambda: all(map(has_ended, processes)))
     with site_of(site.root) as restarted:
@@ -63,6 +65,16 @@ def test_runs_from_the_command_line_are_listed_too(finished):
     assert page.count("<td>From the command line") == 1 and f">runs/{ours.name}<" in page and ">by hand<" in page
     assert "by hand/models/combined.json" in finished.get("predict").text
     shutil.rmtree(theirs)
+
+
+def test_a_run_is_out_of_date_once_a_setting_changes(finished):
+    for text, stale in (
+        (STUDY.replace("seed = 7", "seed = 8"), True),
+        (STUDY + "# A remark.\n", False),
+        (STUDY, False),
+    ):
+        (finished.root / "study.toml").write_text(text, encoding="utf-8")
+        assert ("has changed since" in finished.get("run").text) == stale
 
 
 def test_every_download_is_the_runs_own_file(finished):

@@ -113,3 +113,16 @@ def test_a_broken_study_file_is_explained_on_every_page(site, content, said):
     assert said in site.get("setup").text
     for page in ("check", "run", "results", "predict"):
         assert site.get(page).status_code < 500
+
+
+def test_a_star_in_a_header_is_no_wildcard(site):
+    table = site.root / "patients.csv"
+    table.write_text(text_of(site, table.name).replace("ID,", "住院号*,"), encoding="utf-8")
+    study = STUDY.replace("ID", "住院号*").replace("/ct.nii", "/c*.nii")
+    (site.root / "study.toml").write_text(study, encoding="utf-8")
+    assert "Slice" in site.get("viewer?patient=P01&block=ct").text
+
+
+def test_going_back_to_the_guesses_points_to_the_saved_study(site):
+    assert 'setup?study=study.toml">study.toml</a>.' in site.get("setup?table=patients.csv").text
+    assert "another study" not in site.get("setup").text

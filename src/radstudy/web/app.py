@@ -1,5 +1,7 @@
 """Puts the pages together. `guard.Guard` must stand in front of them."""
 
+import mimetypes
+
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -20,6 +22,8 @@ def create_app(folder: Folder) -> FastAPI:
     app.state.folder, app.state.jobs, app.state.stacks = folder, Jobs(folder), Stacks()
     for page in (setup, check, run, results, predict, progress, viewer):
         app.include_router(page.router)
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css"}.items():
+        mimetypes.add_type(kind, suffix)  # Windows' registry may call them plain text, which browsers then refuse
     app.mount("/static", StaticFiles(packages=[("radstudy.web", "static")]))
     app.add_exception_handler(InputError, _explain)
     app.add_exception_handler(OSError, _explain)

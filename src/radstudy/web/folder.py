@@ -13,6 +13,7 @@ from typing import Self
 from radstudy.base.errors import InputError
 from radstudy.base.results_folder import PRIVATE
 from radstudy.io.images import files_of
+from radstudy.io.labels import sidecar_of
 from radstudy.study import patterns
 
 RUNS = "runs"
@@ -40,6 +41,8 @@ class Folder:
         if root.is_file():
             raise InputError(f"{root} is a file. Give the folder that holds it.")
         folder = cls(root.resolve())
+        if not folder.root.parent.is_dir():
+            raise InputError(f"There is no folder {folder.root.parent}. Check the spelling, or connect its disk.")
         try:
             folder.private().mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -66,14 +69,19 @@ class Folder:
     def require_scan(self, path: Path) -> None:
         """Refuse an image or mask that has any part outside: a header's data, or a file in a DICOM folder."""
         self.inside(path)
-        if analyze := re.fullmatch(r"(.*)\.img(\.gz)?", path.name, re.IGNORECASE):
-            for header in path.parent.glob(f"{glob.escape(analyze[1])}.*"):
-                self.inside(header)
+        if analyze := re.fullmatch(r"(.*)\.(img|hdr)(\.gz)?", path.name, re.IGNORECASE):
+            for twin in path.parent.glob(f"{glob.escape(analyze[1])}.*"):
+                self.inside(twin)
         parts = []
-        with suppress(InputError):  # whatever reads it will say what is wrong
-            parts = files_of(path)
+        if path.name.endswith((".nii", ".nii.gz")) and os.path.isfile(path):  # noqa: PTH113
+            # Its header names no other file, and unpacking every one would slow the first page.
+            parts = list(filter(os.path.lexists, [sidecar_of(path)]))
+        else:
+            with suppress(InputError):  # whatever reads it will say what is wrong
+                parts = files_of(path)
         for part in parts:
-            self.inside(part)
+            if part != path:
+                self.inside(part)
 
     def has_scan(self, path: Path) -> bool:
         """Whether the image or mask exists, and wholly inside."""

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -117,6 +117,8 @@ class Jobs:
     def start(self, order: Order) -> None:
         with self._lock:
             if busy := self.running():
+                if replace(busy.order, out=order.out) == order:  # asked twice, as from two tabs
+                    return
                 raise InputError(f"A {busy.order.kind} is under way. Wait for it, or cancel it.")
             if order.kind != "run":  # only runs have a history
                 for earlier in self.of(order.kind, order.study):

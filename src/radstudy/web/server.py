@@ -18,10 +18,17 @@ from radstudy.web.guard import LOOPBACK, Guard
 
 def serve(root: Path, port: int, browser: bool) -> None:
     """Run until Ctrl-C. Port 0 is any free one."""
-    folder = Folder.open(root)
+    with listen(port) as listener:  # first, because a second start must not clear the uploads of the first
+        is_new = not root.exists()
+        folder = Folder.open(root)
+        if is_new:
+            print(f"There was no folder {folder.root}, so an empty one was made.")
+        _serve(folder, listener, browser)
+
+
+def _serve(folder: Folder, listener: socket.socket, browser: bool) -> None:
     os.environ.setdefault("MPLCONFIGDIR", str(folder.private("matplotlib")))  # its list of fonts
     app = create_app(folder)
-    listener = listen(port)
     port = listener.getsockname()[1]
     opener = folder.private(f"open-{port}.html")
     guard = Guard(app, port, on_entry=lambda: opener.unlink(missing_ok=True))
@@ -33,7 +40,7 @@ def serve(root: Path, port: int, browser: bool) -> None:
     config = uvicorn.Config(
         guard, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=3
     )
-    with listener, suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
     opener.unlink(missing_ok=True)
     if job := app.state.jobs.running():

@@ -1,6 +1,8 @@
 """Opens a study, and makes sure that nothing it names lies outside the folder."""
 
+import glob
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -19,6 +21,9 @@ from radstudy.study.problems import Problems, raise_errors
 from radstudy.study.saved.provenance import image_sources
 from radstudy.study.settings import Study
 from radstudy.web.folder import Folder, modified
+
+_WILDCARD = re.compile(r"(\{\{|\{[^{}]+\})|\*")  # a star in a column's name is none
+_MARK = "\uffff"  # which is no character, and so in no name
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,13 @@ def open_study(folder: Folder, path: Path) -> OpenStudy:
 
 
 def locate_inside(folder: Folder, start: Path, pattern: str, values: Mapping[str, str]) -> Path:
-    """One patient's file. A wildcard is not even tried outside the folder."""
+    """One patient's file. A wildcard is followed a folder at a time, so that no folder outside is even listed."""
     if "*" in pattern:
-        folder.inside(patterns.locate(pattern.replace("*", "_"), values, start))
+        marked = patterns.locate(_WILDCARD.sub(lambda found: found[1] or _MARK, pattern), values, start)
+        for step in (*reversed(marked.parents), marked):
+            if _MARK in str(step):
+                for parent in glob.glob(glob.escape(str(step.parent)).replace(_MARK, "*")):  # noqa: PTH207
+                    folder.inside(parent)
     return folder.inside(patterns.locate(pattern, values, start))
 
 

@@ -29,7 +29,8 @@ def page(visit: Visiting) -> Response:
 def start(visit: Visiting) -> Response:
     try:
         place = visit.opened.study.folder / RUNS / f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
-        visit.jobs.start(Order("run", visit.study_name, visit.folder.name(visit.folder.unused(place))))
+        out = visit.folder.name(visit.folder.unused(place))
+        visit.jobs.start(Order("run", visit.study_name, out, visit.opened.fingerprint))
     except InputError as error:
         return _page(visit, start=visit.folder.plain(str(error)))
     return visit.go_to("run")
@@ -61,5 +62,6 @@ def _page(visit: Visit, **errors: str) -> Response:
     except InputError as error:
         errors = {"start": visit.folder.plain(str(error))}
     latest = next((run for run in runs if run.job and run.job.order.study == visit.study_name), None)
+    stale = study and latest and latest.job and latest.job.order.fingerprint != visit.opened.fingerprint
     status = 422 if errors and visit.request.method == "POST" else 200
-    return visit.show("run.html", status, study=study, runs=runs, latest=latest, errors=errors)
+    return visit.show("run.html", status, study=study, runs=runs, latest=latest, stale=stale, errors=errors)

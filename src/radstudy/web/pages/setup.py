@@ -135,7 +135,7 @@ def _proposal(visit: Visit, table: Path, answers: Answers) -> tomlkit.TOMLDocume
 
 
 def _form(visit: Visit, draft: Draft, answers: Answers, status: int = 200, **shown: object) -> Response:
-    known = draft.sheet.columns
+    known, place = draft.sheet.columns, draft.path.parent
     formulas = block if isinstance(block := draft.document.get("derived"), dict) else {}
     derived = {name: Column(name, "derived", str(formula)) for name, formula in formulas.items()}
     named = [*answers["clinical"], *answers["categories"]]
@@ -153,6 +153,7 @@ def _form(visit: Visit, draft: Draft, answers: Answers, status: int = 200, **sho
         "setup.html",
         status,
         draft=draft,
+        beside=[] if draft.text else [n for n in visit.contents.studies if (visit.folder.root / n).parent == place],
         answers=answers,
         columns=columns,
         levels=levels,

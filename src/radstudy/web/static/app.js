@@ -4,7 +4,15 @@ import { browsePatients } from "./check.js";
 import { followProgress } from "./progress.js";
 import { predictInPlace, submitWhenChosen } from "./predict.js";
 
+// A second click would save a second study, or meet the first save as a change made elsewhere.
+function sendOnce(form) {
+  let sent = false;
+  addEventListener("pageshow", () => (sent = false));
+  form.addEventListener("submit", (event) => (sent ? event.preventDefault() : (sent = true)));
+}
+
 const behaviours = {
+  "form[method=post]:not([data-predict])": sendOnce,
   "[data-levels]": offerLevels,
   "[data-unsaved]": warnOfUnsaved,
   "#patient": browsePatients,
