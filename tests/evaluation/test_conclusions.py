@@ -37,6 +37,14 @@ def test_a_rival_that_beats_the_quoted_model_is_a_worry():
     assert any("lower AUC than 'clinical'" in worry for worry in summary.worries)
 
 
+def test_a_holdout_far_above_the_resamples_is_a_worry():
+    study = synthetic_study("cv", 1, signal=0.0)
+    (external,) = study.held_out
+    scores = study.development.trained["combined"].model.score(external.table)
+    summary = study.evaluate(held_out=[replace(external, outcome=(scores > np.median(scores)).astype(int))]).summary
+    assert any("significantly better in the hold-out" in worry for worry in summary.worries)
+
+
 def test_noise_adds_nothing():
     summary = synthetic_study("cv", 1, signal=0.0).evaluate().summary
     assert {x.verdict for x in summary.added_value} == {"unclear"}

@@ -16,6 +16,7 @@ from PIL import Image
 from radstudy.evaluation.evaluate import evaluate_saved
 from radstudy.evaluation.holdout import HeldOut
 from radstudy.evaluation.inputs import Patients
+from radstudy.evaluation.results import VOLUME, AddedValue
 from radstudy.report import wording
 from radstudy.report.contents import compose
 from radstudy.report.document import Document, Section
@@ -24,6 +25,7 @@ from radstudy.report.outlines import outline_png
 from radstudy.report.pages import write_html
 from radstudy.report.review import write_check_page
 from radstudy.report.sections import models
+from radstudy.stats.estimate import Difference
 from radstudy.study.checked import Scan
 from radstudy.study.images.thumbnail import Thumbnail
 from radstudy.study.problems import Problem
@@ -104,7 +106,7 @@ def test_only_the_review_page_names_patients(written, analysis):
 
 
 def test_it_says_what_is_synthetic_apparent_and_left_out(analysis, tmp_path):
-    summary = words(document_of(analysis), tmp_path).partition("listed,")[0]
+    summary = words(document_of(analysis), tmp_path).partition("were analysed")[0]
     assert all(text in summary for text in ("Synthetic cohort", "For research only", "Training (apparent)"))
     assert "'icc' was left out" in summary
 
@@ -115,6 +117,31 @@ def test_a_study_with_no_signature_and_no_validation(tmp_path):
     text = words(document, tmp_path)
     assert "No signature." in text and "Apparent figure only" in text and "The figure to quote" not in text
     assert "nomogram" not in document.labels
+    assert "no cut-off was estimated" in text and "Univariate logistic regression." in text
+
+
+def test_it_explains_what_would_look_like_a_contradiction(tmp_path):
+    plan = {"inputs": ["ct"], "steps": ["zscore"]}
+    plans = {
+        "first_try": plan | {"learner": ["lda", "knn"]},
+        "second_try": plan | {"learner": "lasso"},
+        "radiomic": {"choose": ["first_try", "second_try"]},
+    }
+    found = analysed(tmp_path, models=plans)
+    text, same = words(document_of(found), tmp_path), found.trained["radiomic"].same_as.replace("_", "-")
+    assert "KNN could not be chosen" in text and "Each resample chose afresh" in text
+    assert f"The radiomic model is the {same} model." in text
+    assert f"Radiomic against {same}" not in text and f"{wording.capital(same)} against radiomic" not in text
+    assert "First-try model." in text and "First_try" not in text
+    assert f"Lasso: {len(found.trained['second_try'].model.inputs)}" in text
+
+
+@pytest.mark.parametrize(("volume_auc", "warned"), [(0.31, True), (0.61, False)])
+def test_beating_a_baseline_that_runs_backwards_is_qualified(volume_auc, warned, analysis, tmp_path):
+    added = AddedValue("radiomic", VOLUME, 0.83, volume_auc, Difference(0.83 - volume_auc, 0.1, 0.7, 0.001), "better")
+    evaluation = replace(analysis.evaluation, summary=replace(analysis.evaluation.summary, added_value=(added,)))
+    text = words(compose(Material.of(analysis.checked, analysis.trained, evaluation, {})), tmp_path)
+    assert ("worse than guessing" in text) == warned
 
 
 @pytest.mark.parametrize(

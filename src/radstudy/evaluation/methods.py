@@ -76,9 +76,9 @@ def _describe_measures(findings: Findings, patients: Patients) -> Iterator[str]:
 def _describe_extras(findings: Findings) -> Iterator[str]:
     if len(findings.odds_ratios):
         yield (
-            "Odds ratios are from the training cohort, with gaps filled and with Wald intervals; under separation they "
-            "are Firth's, with profile-likelihood intervals. Their intervals and p-values make no allowance for the "
-            "selection of variables."
+            "Odds ratios are from the training cohort, with missing values imputed and with Wald intervals; under "
+            "separation they are Firth's, with profile-likelihood intervals. Their intervals and p-values make no "
+            "allowance for the selection of variables."
         )
     if len(findings.readers):
         yield "The models were compared with the readers' diagnoses by McNemar's exact test."

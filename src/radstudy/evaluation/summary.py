@@ -136,10 +136,11 @@ def _about_the_cohorts(quoted: Result, findings: Findings) -> Iterator[str]:
             yield f"In the cohort '{cohort}': {result.note}"
     between = findings.between_cohorts
     own = between[(between.model == quoted.model) & (between.learner == "") & (between["first"] == RESAMPLED)]
-    for row in own[(own.p < SIGNIFICANT) & (own.difference > 0)].itertuples():
+    for row in own[own.p < SIGNIFICANT].itertuples():
+        change, doubt = ("worse", "") if row.difference > 0 else ("better", " Its patients may be unusually easy.")
         yield (
-            f"The model does significantly worse in the hold-out '{row.second}' (AUC {row.second_auc:.2f}) than in "
-            f"resamples of the training cohort ({row.first_auc:.2f})."
+            f"The model does significantly {change} in the hold-out '{row.second}' (AUC {row.second_auc:.2f}) than in "
+            f"resamples of the training cohort ({row.first_auc:.2f}).{doubt}"
         )
     groups = findings.subgroups
     uneven = groups[(groups.model == quoted.model) & (groups.cohort == quoted.cohort) & (groups.p < SIGNIFICANT)]
@@ -147,8 +148,9 @@ def _about_the_cohorts(quoted: Result, findings: Findings) -> Iterator[str]:
         yield f"The AUC differs significantly between the levels of {listing(uneven.variable.unique())}."
     rarer = min(quoted.events, quoted.n - quoted.events)
     if quoted.cohort not in (TRAINING, RESAMPLED) and 0 < rarer < FEWEST_FOR_PRECISION:
+        noun = ("case" if rarer == quoted.events else "control") + "s" * (rarer > 1)
         yield (
-            f"The cohort '{quoted.cohort}' has {rarer} of the rarer class. About {FEWEST_FOR_PRECISION} are advised "
+            f"The cohort '{quoted.cohort}' has only {rarer} {noun}. About {FEWEST_FOR_PRECISION} are advised "
             "for a precise validation, so quote the interval with the AUC."
         )
 
@@ -169,12 +171,13 @@ def _about_the_design(findings: Findings, patients: Patients, development: Devel
             f"for {worst.needed:,} training patients, and there are {worst.n:,}."
         )
     kept = findings.top_features[findings.top_features.in_final.astype(bool)]
-    for model, features in kept.groupby("model", sort=False):
-        if 2 * (rare := int((features.share < 0.5).sum())) >= len(features):
-            yield (
-                f"The selection is unstable: of the {len(features)} predictors of the model '{model}', {rare} "
-                "came up in under half of the resamples."
-            )
+    unstable = [
+        f"{rare} of {len(features)} in the model '{model}'"
+        for model, features in kept.groupby("model", sort=False)
+        if 2 * (rare := int((features.share < 0.5).sum())) >= len(features)
+    ]
+    if unstable:
+        yield f"The selection is unstable. Predictors kept in under half of the resamples: {'; '.join(unstable)}."
 
 
 def _about_the_data(findings: Findings, model: str) -> Iterator[str]:

@@ -4,9 +4,11 @@ import radstudy
 from radstudy.report.document import Document, section
 from radstudy.report.material import Material
 from radstudy.report.sections import detail, learners, models, patients, performance
+from radstudy.report.sections.agreement import agreement
 from radstudy.report.sections.checklists import checklists
 from radstudy.report.sections.frames import records
 from radstudy.report.sections.methods import methods
+from radstudy.report.sections.sample_size import sample_size
 from radstudy.report.sections.selection import selection
 from radstudy.report.sections.summary import summary
 
@@ -28,8 +30,8 @@ def compose(material: Material) -> Document:
         learners.learners(material),
         detail.performance_in_detail(material),
         detail.subgroups(material),
-        detail.agreement(material),
-        detail.sample_size(material),
+        agreement(material),
+        sample_size(material),
         models.formulas(material),
         supplementary=True,
     )

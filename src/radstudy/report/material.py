@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from radstudy.evaluation.results import RESAMPLED, SPLIT_TRAINING, TRAINING, Evaluation, Result
 from radstudy.modelling.model import Model
 from radstudy.modelling.trained import Trained
-from radstudy.report.wording import capital
+from radstudy.report.wording import capital, model_title
 from radstudy.study.checked import Checked
 from radstudy.study.settings import Study, Threshold
 
@@ -84,7 +84,7 @@ class Material:
         """By the cohort's name, then by the model's."""
         found = self.evaluation.results
         return {
-            self.cohort_name(cohort): {capital(model): found[model, cohort] for model in models}
+            self.cohort_name(cohort): {model_title(model): found[model, cohort] for model in models}
             for cohort in self.evaluation.cohorts
         }
 

@@ -42,6 +42,10 @@ def constant(value: float, digits: int = 6) -> str:
     return f"{value:z.{digits}g}".replace("-", "−")
 
 
+def whole(value: float) -> str:
+    return f"{value:,.0f}" if math.isfinite(value) else fixed(value)
+
+
 def percent(share: float, digits: int = 0) -> str:
     return MISSING if math.isnan(share) else f"{fixed(100 * share, digits)}%"
 
@@ -85,8 +89,17 @@ def learner_name(label: str, capitalised: bool = True) -> str:
     return capital(name) if capitalised else name
 
 
+def model_name(model: str) -> str:
+    """For a sentence: the study file's first_phase is "the first-phase model"."""
+    return model.replace("_", "-")
+
+
+def model_title(model: str) -> str:
+    return capital(model_name(model))
+
+
 def score_name(model: str) -> str:
-    return "Rad-score" if model == "radiomic" else f"{capital(model)} score"
+    return "Rad-score" if model == "radiomic" else f"{model_title(model)} score"
 
 
 def key(*parts: str) -> str:

@@ -27,7 +27,8 @@ class Facts:
 
     @cached_property
     def sizes(self) -> str:
-        return "; ".join(f"{x.name}: {x.n:,} patients, {x.events:,} cases" for x in self.findings.flow.cohorts)
+        sizes = (f"{x.name}, {x.n:,} ({x.events:,})" for x in self.findings.flow.cohorts)
+        return f"Patients (cases) by cohort: {'; '.join(sizes)}"
 
     def centres(self, cohort: str | None = None) -> set[str]:
         """Those of one cohort or of all; none when the study names no centre column."""

@@ -74,7 +74,7 @@ def _in_any_run(facts: Facts) -> dict[str, Answer]:
     not_updated: Answer = ("not applicable", "No model was changed in the light of its evaluation.")
     return {
         "7": ("yes", "Every patient's data passed the same checks, and the methods list each step of preparation."),
-        "11": ("yes", f"Any gap took a value from training. Patients excluded, with reasons: {excluded:,}."),
+        "11": ("yes", f"Missing values were filled with a value from training. Patients excluded: {excluded:,}."),
         "12e": ("yes", "The methods name the measures of discrimination, calibration and net benefit."),
         "12f": not_updated,
         "12g": ("yes", "Predictions come from the fitted models as they are saved in the model files."),
@@ -120,8 +120,8 @@ def _of_development(facts: Facts) -> dict[str, Answer]:
         "22": ("yes", "The model files, with the formula where there is one. State any limits on their use."),
         "27a": (
             "yes",
-            "A gap takes its training value; a missing column or an unknown level is refused; and a value, spacing or "
-            "scanner unlike the training data is flagged.",
+            "A missing value is filled from training; a missing column or an unknown level is refused; and a value, "
+            "spacing or scanner unlike the training data is flagged.",
         ),
     }
 

@@ -1,5 +1,6 @@
 """Figures of what fitting found: agreement, penalty paths, stability selection, tuning and weights."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -108,7 +109,8 @@ def _tuning_by_name(axes: Axes, curve: Tuning, most: int = 9) -> None:
     shown = sorted([curve.chosen, *others[: most - 1]])
     axes.plot(curve.values[shown], range(len(shown)), "o", color=style.BLUE)
     axes.plot(curve.values[curve.chosen], shown.index(curve.chosen), "D", color=style.VERMILION, markersize=6)
-    axes.set_yticks(range(len(shown)), [wrap(str(curve.settings[i]), 1.1, SMALL, lines=1) for i in shown])
+    names = (re.sub("rbf|anova", lambda acronym: acronym[0].upper(), str(curve.settings[i])) for i in shown)
+    axes.set_yticks(range(len(shown)), [wrap(capital(name), 1.1, SMALL, lines=1) for name in names])
     axes.set_ylim(len(shown) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color="#EBEBEB")

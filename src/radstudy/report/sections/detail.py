@@ -1,16 +1,19 @@
-"""Supplementary results: performance in detail, subgroups, agreement between readers and sample size."""
+"""Supplementary results: performance in detail, and by centre and subgroup."""
 
 from functools import partial
 
-from radstudy.evaluation.results import RESAMPLED, TRAINING
-from radstudy.report.document import Figure, Row, Section, Table, section
+from radstudy.evaluation.results import RESAMPLED
+from radstudy.report.document import Figure, Section, Table, section
 from radstudy.report.figures import performance as draw
 from radstudy.report.material import Material
 from radstudy.report.sections.frames import by, grouped, measure, records
 from radstudy.report.sections.performance import cohort_heading, difference_cells, paired_tests, performance_rows
-from radstudy.report.wording import MISSING, capital, fixed, interval, p_value, percent, score_name, significant
-
-_MOST_FEATURES = 25
+from radstudy.report.wording import (
+    fixed,
+    model_name,
+    model_title,
+    p_value,
+)
 
 
 def performance_in_detail(material: Material) -> Section | None:
@@ -53,7 +56,7 @@ def _classification(material: Material) -> Table:
         performance_rows(material, material.main_models),
         partial(cohort_heading, material),
         lambda row: [
-            capital(row["model"]),
+            model_title(row["model"]),
             fixed(row["cutoff"], 3),
             *(measure(row, name, " ") for name in ("error_rate", "f1", "kappa")),
         ],
@@ -68,7 +71,7 @@ def _classification(material: Material) -> Table:
 
 def _folds(material: Material) -> Figure | None:
     found = (material.evaluation.results.get((model, RESAMPLED)) for model in material.main_models)
-    results = {capital(result.model): result for result in found if result and result.folds}
+    results = {model_title(result.model): result for result in found if result and result.folds}
     note = "The folds are those of the first repeat. The mean, with its AUC and 95% CI, is over all repeats."
     caption = "ROC curve of each cross-validation fold."
     return Figure("roc_folds", caption, partial(draw.fold_rocs, results), note) if results else None
@@ -78,7 +81,7 @@ def _bootstrap(material: Material) -> Table | None:
     names = {"apparent": "Apparent", "out_of_bag": "Out of bag", "estimate": ".632+ estimate"}
     names |= {"optimism": "Harrell's optimism", "corrected": "Apparent less optimism"}
     data = records(material.evaluation.bootstrap)
-    rows = [[capital(row["model"]), *(fixed(row[name], 3) for name in names)] for row in data]
+    rows = [[model_title(row["model"]), *(fixed(row[name], 3) for name in names)] for row in data]
     note = "The report uses the .632+ estimate. With many features, Harrell's correction leaves some optimism."
     return Table("bootstrap", "Bootstrap AUC.", ["Model", *names.values()], rows, note, data) if rows else None
 
@@ -88,11 +91,7 @@ def _between_cohorts(material: Material) -> Table | None:
     rows = grouped(
         (row for model in material.main_models for row in data if row["model"] == model and not row["learner"]),
         lambda row: f"{material.cohort_name(row['first'])} against {material.cohort_name(row['second'])}",
-        lambda row: [
-            capital(row["model"]),
-            f"{fixed(row['first_auc'])} against {fixed(row['second_auc'])}",
-            *difference_cells(row),
-        ],
+        lambda row: [model_title(row["model"]), *difference_cells(row)],
     )
     header, caption = ["Model", "AUCs", "Difference (95% CI)", "p"], "Cohorts compared (unpaired DeLong test)."
     note = "In small cohorts, a large p does not show that the AUCs are equal."
@@ -115,76 +114,10 @@ def subgroups(material: Material) -> Section | None:
             for row in levels
         ]
     header = ["Subgroup", "Patients (cases)", "AUC", "Sensitivity", "Specificity", "p"]
-    note = "Each p tests whether the subgroups share one AUC. A dash stands for what too few patients cannot give."
-    table = Table("subgroups", f"The {final} model by centre and subgroup, with 95% CIs.", header, rows, note, data)
-    return section("Centres and subgroups", table if rows else None)
-
-
-def agreement(material: Material) -> Section | None:
-    data = records(material.evaluation.agreement)
-    kinds = by(data, "kind")
-    used = {entry.name for name in material.main_models for entry in material.models[name].columns}
-    features = sorted((row for row in kinds.get("feature", ()) if row["name"] in used), key=lambda row: row["value"])
-    headings = {"score": "Scores", "clinical": "Clinical measurements", "feature": "Features in the models"}
-    if len(features) > _MOST_FEATURES:
-        features, headings["feature"] = features[:10], "The 10 features in the models that agreed least"
-    shown = [*kinds.get("score", ()), *kinds.get("clinical", ()), *features]
-    rows = grouped(shown, lambda row: headings[row["kind"]], _agreement_cells)
-    header = ["Measurement", "Repeat", "Patients", "Agreement (95% CI)", "F", "p"]
-    note = "ICC is the intraclass correlation, and F tests it against 0. The CSV file has every feature."
-    table = Table("agreement", "Agreement between readings.", header, rows, note, data, text_columns=2)
-    return section("Agreement between readers", table if rows else None)
-
-
-def _agreement_cells(row: Row) -> list[str]:
-    return [
-        score_name(row["name"]) if row["kind"] == "score" else row["name"],
-        row["repeat"] or MISSING,
-        str(row["n"]),
-        f"{capital(row['measure'])} {interval((row['value'], row['low'], row['high']))}",
-        significant(row["f"]),
-        p_value(row["p"]),
-    ]
-
-
-def sample_size(material: Material) -> Section | None:
-    shown = performance_rows(material, material.main_models)
-    rows = grouped(
-        shown,
-        lambda row: material.cohort_name(row["cohort"]),
-        lambda row: [
-            capital(row["model"]),
-            measure(row, "cohens_d", " "),
-            percent(row["power"]),
-            p_value(row["permutation_p"]),
-        ],
-    )
     note = (
-        "Cohen's d is the gap between the scores of cases and controls, in standard deviations. Power is that of a "
-        "two-sided t test at 0.05 for the d that was found, so it adds no evidence of its own."
+        "Each p tests whether the subgroups share one AUC. A dash means that there were too few patients or subgroups."
     )
-    columns = material.evaluation.performance.filter(regex="^(model|cohort|power|permutation_p)$|^cohens_d")
-    header = ["Model", "Cohen's d (95% CI)", "Power", "Permutation p"]
-    effect = Table("effect_size", "Effect size and power.", header, rows, note, records(columns))
-    return section("Effect size and sample size", effect, _riley(material))
-
-
-def _riley(material: Material) -> Table | None:
-    data = records(material.evaluation.sample_size)
-    rows = [
-        [
-            capital(row["model"]),
-            f"{row['n']:,} ({row['events']:,})",
-            f"{row['candidates']:,} ({row['kept']:,})",
-            significant(row["events_per_candidate"], 2),
-            fixed(row["r2"]),
-            *(fixed(row[name], 0) for name in ("needed", "needed_for_kept")),
-        ]
-        for row in data
-    ]
-    header = ["Model", "Patients (cases)", "Candidates (kept)", "Events per candidate", "R²"]
-    header += ["Needed for the candidates", "Needed for those kept"]
-    bases = " or ".join(dict.fromkeys(row["basis"] for row in data))
-    note = f"Candidates are parameters. R² is Cox and Snell's, taken from {bases}."
-    caption = f"Patients needed in the {TRAINING} cohort, by Riley's criteria."
-    return Table("sample_size", caption, header, rows, note, data) if rows else None
+    table = Table(
+        "subgroups", f"The {model_name(final)} model by centre and subgroup, with 95% CIs.", header, rows, note, data
+    )
+    return section("Centres and subgroups", table if rows else None)

@@ -10,11 +10,11 @@ from radstudy.report.material import Material
 from radstudy.report.sections.detail import score_figures
 from radstudy.report.sections.frames import by, grouped, measure, records
 from radstudy.report.sections.performance import performance_rows
-from radstudy.report.wording import MISSING, capital, fixed, key, learner_name, p_value
+from radstudy.report.wording import MISSING, fixed, key, learner_name, model_name, model_title, p_value, series
 
 _MEASURES = {"sensitivity": "Sens.", "specificity": "Spec.", "accuracy": "Acc.", "error_rate": "Error"}
 _MEASURES |= {"f1": "F1", "kappa": "Kappa"}
-_CHOICE = "Bold marks the learner that cross-validation inside the training cohort chose."
+_CHOSEN_AGAIN = " Each resample chose afresh, so a model's resampled AUC can differ from that of its final choice."
 
 
 def feature_sets(material: Material) -> Section | None:
@@ -22,11 +22,17 @@ def feature_sets(material: Material) -> Section | None:
     if set(models) <= set(material.main_models):
         return None
     rows = [
-        [capital(model), *(measure(row, "auc", " ") for row in own)]
+        [model_title(model), *(measure(row, "auc", " ") for row in own)]
         for model, own in by(performance_rows(material, models), "model").items()
     ]
     cohorts = [material.cohort_name(row["cohort"]) for row in performance_rows(material, models[:1])]
-    table = Table("feature_sets", "AUC of every model, with 95% CIs.", ["Model", *cohorts], rows)
+    note = " ".join(
+        f"The {model_name(name)} model is the {model_name(trained.same_as)} model."
+        for name, trained in material.trained.items()
+        if trained.same_as
+    )
+    note += _CHOSEN_AGAIN * (bool(note) and RESAMPLED in material.evaluation.cohorts)
+    table = Table("feature_sets", "AUC of every model, with 95% CIs.", ["Model", *cohorts], rows, note)
     ordered = dict.fromkeys((*material.main_models, *models))  # so that each keeps its colour
     caption = "ROC curves of every feature set."
     curves = Figure("roc_feature_sets", caption, partial(draw.roc, material.results(list(ordered))))
@@ -49,6 +55,17 @@ def _has_own_signature(material: Material, model: str) -> bool:
     return not trained.same_as and any(candidate.model.inputs for candidate in trained.candidates.values())
 
 
+def _choice(material: Material, data: Sequence[Row]) -> str:
+    """Why the learner in bold may not have the highest AUC, nor the AUC of its model."""
+    plans = (material.study.plans[model] for model in by(data, "model"))
+    barred = [x.use for plan in plans if not plan.allow_patient_rows for x in plan.learner if x.keeps_patients]
+    text = "Bold marks the learner that cross-validation inside the training cohort chose."
+    if barred:
+        names = series(learner_name(use) for use in dict.fromkeys(barred))
+        text += f" {names} could not be chosen, as the model file would hold patients' values."
+    return text + _CHOSEN_AGAIN * (RESAMPLED in material.evaluation.cohorts)
+
+
 def _chosen(text: str, row: Row) -> Text:
     return [Strong(text)] if row["chosen"] else text
 
@@ -60,9 +77,9 @@ def _grid(material: Material, data: Sequence[Row]) -> Table:
         rows.append([material.cohort_name(cohort)])
         for model, own in by(in_cohort, "model").items():
             cells = {row["learner"]: _chosen(measure(row, "auc"), row) for row in own}
-            rows.append([capital(model), *(cells.get(name, MISSING) for name in names)])
+            rows.append([model_title(model), *(cells.get(name, MISSING) for name in names)])
     caption = "AUC of each learner on each feature set, with 95% CIs."
-    note = f"{_CHOICE} The CSV file has every other measure."
+    note = f"{_choice(material, data)} The CSV file has every other measure."
     return Table("learners", caption, ["Feature set", *map(learner_name, names)], rows, note, data)
 
 
@@ -85,10 +102,13 @@ def _table(material: Material, model: str, data: Sequence[Row]) -> Table:
     )
     header = ["Learner", "AUC (95% CI)", *_MEASURES.values(), "Score p", "DeLong p"]
     note = (
-        f"{_CHOICE} Sens., Spec. and Acc. are sensitivity, specificity and accuracy; their intervals are in the CSV "
-        "file. Score p is the permutation test of cases against controls. DeLong p compares the AUC with training."
+        f"{_choice(material, data)} Sens., Spec. and Acc. are sensitivity, specificity and accuracy; their intervals "
+        "are in the CSV file. Score p is the permutation test of cases against controls. DeLong p compares the AUC "
+        "with training."
     )
-    return Table(key("learners", model), f"Learners compared for the {model} model.", header, rows, note, data)
+    return Table(
+        key("learners", model), f"Learners compared for the {model_name(model)} model.", header, rows, note, data
+    )
 
 
 def _figures(material: Material, model: str) -> list[Figure]:
@@ -96,6 +116,6 @@ def _figures(material: Material, model: str) -> list[Figure]:
     for (name, learner, cohort), result in material.evaluation.learners.items():
         if name == model and cohort in material.evaluation.cohorts:
             by_cohort.setdefault(material.cohort_name(cohort), {})[learner_name(learner)] = result
-    whose = f"each learner for the {model} model"
+    whose = f"each learner for the {model_name(model)} model"
     curves = Figure("roc_learners", f"ROC curves of {whose}.", partial(draw.roc, by_cohort))
     return [curves, *score_figures(material, by_cohort, "_learners", whose)]

@@ -10,7 +10,16 @@ import radstudy
 from radstudy.modelling.trained import Trained
 from radstudy.report.document import Paragraph, Section, Strong, section
 from radstudy.report.material import Material
-from radstudy.report.wording import capital, constant, count, learner_name, percent, score_name, series
+from radstudy.report.wording import (
+    constant,
+    count,
+    learner_name,
+    model_name,
+    model_title,
+    percent,
+    score_name,
+    series,
+)
 from radstudy.study.checked import Scan
 from radstudy.study.settings import Holdout
 
@@ -74,8 +83,8 @@ def _images(material: Material) -> Iterator[Paragraph]:
         sentences.append(settings if first == name else f"Features were extracted as for {first}.")
         if source.features and not block.measure_only:
             sentences.append(f"This gave {count(len(source.features), 'feature')}.")
-        modality = f" ({_MODALITIES[block.modality]})" if block.modality in _MODALITIES else ""
-        yield Paragraph((Strong(f"Images: {name}{modality}. "), " ".join(sentences)))
+        kind = f"{_MODALITIES[block.modality]} images" if block.modality in _MODALITIES else "Images"
+        yield Paragraph((Strong(f"{kind}{'' if name == block.modality else f' ({name})'}. "), " ".join(sentences)))
 
 
 def _scans(scans: Mapping[str, Scan]) -> str:
@@ -113,17 +122,21 @@ def _models(material: Material) -> Iterator[Paragraph]:
         start = f"Its candidates were {series(filter(None, inputs))}. " if any(inputs) else ""
         first = described.setdefault(trained.methods, name)
         steps = (
-            " ".join(dict.fromkeys(trained.methods)) if first == name else f"It was fitted as the {first} model was."
+            " ".join(dict.fromkeys(trained.methods))
+            if first == name
+            else f"It was fitted as the {model_name(first)} model was."
         )
-        yield Paragraph((Strong(f"{capital(name)} model. "), start + steps + _choice(trained)))
+        yield Paragraph((Strong(f"{model_title(name)} model. "), start + steps + _choice(trained)))
     for name, why in material.left_out.items():
-        yield Paragraph((Strong(f"{capital(name)} model. "), f"It was left out. {why}"))
+        yield Paragraph((Strong(f"{model_title(name)} model. "), f"It was left out. {why}"))
 
 
 def _choice(trained: Trained) -> str:
     if trained.same_as:
-        return f" The {trained.same_as} model was kept."
-    return f" The learner kept was {learner_name(trained.chosen, capitalised=False)}." * (len(trained.candidates) > 1)
+        return f" The {model_name(trained.same_as)} model was kept."
+    if not trained.model.inputs:
+        return " In the event no predictor was kept, so the model is a constant and no cut-off was estimated."
+    return f" Learner kept: {learner_name(trained.chosen, capitalised=False)}." * (len(trained.candidates) > 1)
 
 
 def _input_name(material: Material, name: str) -> str:

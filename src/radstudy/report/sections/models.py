@@ -1,4 +1,4 @@
-"""What the models are: their inputs, odds ratios, formulas and nomogram."""
+"""What the models are: their inputs, formulas and nomogram."""
 
 import math
 from collections.abc import Sequence
@@ -8,24 +8,21 @@ from radstudy.modelling.formula import Formula, Summand, Term, has_formula
 from radstudy.modelling.model import Model
 from radstudy.report import equations
 from radstudy.report.bedside import bedside_formula, term_name, training_range
-from radstudy.report.document import Aside, Block, Equation, Figure, Paragraph, Row, Section, See, Table, section
+from radstudy.report.document import Aside, Block, Equation, Figure, Paragraph, Section, See, Table, section
 from radstudy.report.figures.fitting import bars
 from radstudy.report.figures.nomogram import nomogram
 from radstudy.report.material import Material
-from radstudy.report.sections.frames import grouped, records
+from radstudy.report.sections.odds import odds_ratios
 from radstudy.report.wording import (
     MISSING,
-    between,
-    capital,
     constant,
     count,
     fixed,
     key,
     learner_name,
-    p_value,
+    model_name,
     score_name,
     series,
-    significant,
 )
 
 _WHOLE, _BRIEF = 30, 12  # a formula of more terms than the first is printed as that many of its strongest
@@ -34,11 +31,11 @@ _WHOLE, _BRIEF = 30, 12  # a formula of more terms than the first is printed as 
 def final_model(material: Material) -> Section | None:
     model = material.final
     return section(
-        f"The {model.name} model",
+        f"The {model_name(model.name)} model",
         Paragraph(_description(model)),
         _nomogram(material),
         *_formula(model, "Log-odds"),
-        _odds_ratios(material),
+        odds_ratios(material),
     )
 
 
@@ -69,13 +66,14 @@ def _scores(material: Material) -> list[Model]:
 
 
 def _description(model: Model) -> str:
+    name = model_name(model.name)
     if not model.inputs:
-        return f"The {model.name} model has no signature: it kept no predictor, and gives every patient the same score."
+        return f"The {name} model has no signature: it kept no predictor, and gives every patient the same score."
     parts = {part.name for part in model.parts}
     names = [f"the {score_name(entry.name)}" if entry.name in parts else entry.name for entry in model.inputs]
     listed = len("".join(names)) <= 150 or not has_formula(model)  # otherwise the formula names them
     inputs = count(len(names), "input") + (f": {series(names, _WHOLE)}" if listed else "")
-    text = f"The {model.name} model ({learner_name(model.learner, capitalised=False)}) has {inputs}."
+    text = f"The {name} model ({learner_name(model.learner, capitalised=False)}) has {inputs}."
     text += f" A probability of {fixed(model.cutoff, 3)} or more is classed as a case."
     if not has_formula(model):
         text += " Its learner has no formula to print, so radstudy predict computes its score from the model file."
@@ -93,7 +91,7 @@ def _nomogram(material: Material) -> Figure | None:
         note += " On an uneven axis, a value beyond an end counts as that end, and readings between labels are rough."
     note += f" The cut-off is {fixed(model.cutoff, 3)}. For an exact figure, use calculator.html."
     draw = partial(nomogram, model, None, material.event)
-    return Figure("nomogram", f"Nomogram of the {model.name} model.", draw, note) if terms else None
+    return Figure("nomogram", f"Nomogram of the {model_name(model.name)} model.", draw, note) if terms else None
 
 
 def _printed(model: Model) -> tuple[Formula, list[Term]] | None:
@@ -132,9 +130,8 @@ def _terms(model: Model) -> Table | None:
             if whole and (further := equations.further_constants(summand)):
                 rows.append(Aside(further))
     header = ["Input", "Weight", "Training range", "If missing"]
-    caption = (
-        f"Terms of the {model.name} model{'' if whole else f': the {len(terms)} strongest of {len(formula.terms):,}'}."
-    )
+    which = "" if whole else f": the {len(terms)} strongest of {len(formula.terms):,}"
+    caption = f"Terms of the {model_name(model.name)} model{which}."
     note = "The CSV file has every term with all its constants, unrounded. Apply its numbered columns in order."
     return Table(key("formula", model.name), caption, header, rows, note, equations.constant_rows(formula))
 
@@ -166,34 +163,3 @@ def _weights(model: Model, most: int = 20) -> Figure | None:
     which = f"the {most} strongest of the {len(ranked):,}" if len(ranked) > most else "the"
     caption = f"Weights of {which} features in the {score_name(model.name)}."
     return Figure(key("coefficients", model.name), caption, draw, "A bar to the right raises the probability.")
-
-
-def _odds_ratios(material: Material) -> Table | None:
-    data = records(material.evaluation.odds_ratios)
-    shown = [row for row in data if row["model"] in ("", "clinical", material.final.name)]
-    rows = grouped(
-        shown,
-        lambda row: capital(row["kind"]) + (f": the {row['model']} model" if row["model"] else ""),
-        lambda row: [_variable(material, row), significant(row["coefficient"]), _odds(row), p_value(row["p"])],
-    )
-    note = "From the training cohort. After selection, intervals and p-values are too optimistic."
-    note += " * Firth's correction, as the classes were separated." * any(row["firth"] for row in shown)
-    note += " The CSV file has the other models too." * (len(shown) < len(data))
-    header = ["Variable", "Coefficient", "Odds ratio (95% CI)", "p"]
-    caption = "Univariate and multivariable logistic regression."
-    return Table("odds_ratios", caption, header, rows, note, data) if rows else None
-
-
-def _variable(material: Material, row: Row) -> str:
-    name = row["variable"]
-    if row["level"]:
-        return f"{name}: {row['level']} against {row['reference']}"
-    name = score_name(name) if name in material.models else name
-    return name if row["unit"] == "1" else f"{name}, per {row['unit']}"
-
-
-def _odds(row: Row) -> str:
-    value, low, high = (
-        fixed(row[x], 3) if 0.01 <= row[x] < 10 else significant(row[x]) for x in ("odds_ratio", "low", "high")
-    )
-    return f"{value} ({between(low, high)}){' *' * row['firth']}"

@@ -1,5 +1,6 @@
 """Who was studied: the flow of patients and their baseline characteristics."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -20,8 +21,9 @@ def patients(material: Material) -> Section | None:
         f"{percent(size.events / size.n)})"
         for name, size in zip(names, flow.cohorts, strict=True)
     )
+    listed = f"{count(flow.listed, 'patient')} listed"
     text = (
-        f"Of {count(flow.listed, 'patient')} listed, {flow.analysed:,} were analysed (",
+        f"Of {listed}, {flow.analysed:,} were analysed (" if flow.exclusions else f"All {listed} were analysed (",
         See("flow_chart"),
         f"): {series(sizes)}.",
     )
@@ -47,7 +49,7 @@ def _flow_table(material: Material) -> Table:
         ("Analysed", flow.analysed, sum(size.events for size in flow.cohorts)),
         *((material.patients_name(size.name), size.n, size.events) for size in flow.cohorts),
     ]
-    rows = [[stage, str(n), "" if cases is None else str(cases)] for stage, n, cases in stages]
+    rows = [[stage, f"{n:,}", "" if cases is None else f"{cases:,}"] for stage, n, cases in stages]
     return Table("patient_flow", "Patients at each stage, with exclusions.", ["Stage", "Patients", "Cases"], rows)
 
 
@@ -81,7 +83,8 @@ def _baseline(name: str, caption: str, headers: Mapping[str, str], data: Sequenc
             rows.append([variable, *_cells(entries, headers), *verdict])
             continue
         rows.append([variable, *[""] * len(headers), *verdict])
-        rows += [[f"\u2003{level}", *_cells(own, headers), "", "", ""] for level, own in levels.items()]
+        present = {level: own for level, own in levels.items() if any(row["count"] for row in own)}
+        rows += [[f"\u2003{level}", *_cells(own, headers), "", "", ""] for level, own in present.items()]
     header = ["Characteristic", *headers.values(), "Missing", "Test", "p"]
     return Table(name, caption, header, rows, _NOTE, data) if rows else None
 
@@ -94,6 +97,8 @@ def _cells(entries: Sequence[Row], groups: Mapping[str, str]) -> list[str]:
 def _describe(row: Row) -> str:
     if row["level"]:
         return f"{row['count']:.0f} ({fixed(row['percent'], 0)}%)"
+    if math.isnan(row["median"]):  # withheld, as too few patients had a value
+        return MISSING
     if row["normal"]:
         return f"{significant(row['mean'])} ± {significant(row['sd'])}"
     return f"{significant(row['median'])} ({between(significant(row['q1']), significant(row['q3']))})"

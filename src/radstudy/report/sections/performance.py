@@ -8,13 +8,13 @@ from radstudy.report.document import Figure, Paragraph, Row, Section, See, Table
 from radstudy.report.figures import performance as draw
 from radstudy.report.material import Material
 from radstudy.report.sections.frames import by, grouped, measure, records
-from radstudy.report.wording import capital, fixed, interval, p_is, p_value, series, with_ci
+from radstudy.report.wording import capital, fixed, interval, model_name, model_title, p_is, p_value, series, with_ci
 
 
 def discrimination(material: Material) -> Section | None:
     results, cohorts = material.evaluation.results, material.evaluation.cohorts
     sentences = [
-        f"The {model} model had an AUC of "
+        f"The {model_name(model)} model had an AUC of "
         f"{series(f'{with_ci(results[model, cohort].auc)} {material.where(cohort)}' for cohort in cohorts)}."
         for model in material.main_models
     ]
@@ -40,7 +40,7 @@ def calibration(material: Material) -> Section | None:
     calibrated = {name: result for name, result in results.items() if result.calibration}
     curves = Figure(
         "calibration",
-        f"Calibration of the {final} model.",
+        f"Calibration of the {model_name(final)} model.",
         partial(draw.calibration, calibrated),
         "On the diagonal, a predicted probability equals the share of such patients who were cases.",
     )
@@ -49,8 +49,9 @@ def calibration(material: Material) -> Section | None:
         slope, intercept = (with_ci(quoted.measures[f"calibration_{name}"]) for name in ("slope", "intercept"))
         text = Paragraph(
             (
-                f"{capital(material.where(quoted.cohort))}, the {final} model had a calibration slope of {slope} and "
-                f"an intercept of {intercept}; Hosmer-Lemeshow {p_is(quoted.calibration.hosmer_lemeshow_p)} (",
+                f"{capital(material.where(quoted.cohort))}, the {model_name(final)} model had a calibration slope "
+                f"of {slope} and an intercept of {intercept}; "
+                f"Hosmer-Lemeshow {p_is(quoted.calibration.hosmer_lemeshow_p)} (",
                 See("calibration_measures"),
                 ").",
             )
@@ -75,10 +76,12 @@ def _measures(material: Material) -> Table:
     names |= {"ppv": "PPV", "npv": "NPV"}
     shown = performance_rows(material, material.main_models)
     rows = grouped(
-        shown, partial(cohort_heading, material), lambda row: [capital(row["model"]), *(measure(row, n) for n in names)]
+        shown,
+        partial(cohort_heading, material),
+        lambda row: [model_title(row["model"]), *(measure(row, n) for n in names)],
     )
     remarks = [
-        f" {series(dict.fromkeys(capital(row['model']) for row in rows))}, "
+        f" {series(dict.fromkeys(model_title(row['model']) for row in rows))}, "
         f"{series(dict.fromkeys(material.where(row['cohort']) for row in rows))}: {text}"
         for text, rows in by(shown, "note").items()
         if text
@@ -104,13 +107,9 @@ def paired_tests(material: Material, main: bool) -> Table | None:
         if (row["cohort"] == cohort and {row["first"], row["second"]} <= names) == main
     ]
     rows = grouped(
-        (row for row in data if {row["first"], row["second"]} <= names or _against_radiomic(row, cohort)),
+        (row for row in data if {row["first"], row["second"]} <= names or _against_radiomic(material, row, cohort)),
         lambda row: material.cohort_name(row["cohort"]),
-        lambda row: [
-            f"{capital(row['first'])} against {row['second']}",
-            f"{fixed(row['first_auc'])} against {fixed(row['second_auc'])}",
-            *difference_cells(row),
-        ],
+        lambda row: [f"{model_title(row['first'])} against {model_name(row['second'])}", *difference_cells(row)],
     )
     name = "delong_paired" if main else "delong_paired_other"
     caption = f"{'Models compared' if main else 'Further comparisons'} in the same patients (paired DeLong test)."
@@ -118,13 +117,17 @@ def paired_tests(material: Material, main: bool) -> Table | None:
     return Table(name, caption, ["Comparison", "AUCs", "Difference (95% CI)", "p"], rows, note, data) if rows else None
 
 
-def _against_radiomic(row: Row, cohort: str) -> bool:
-    """Of the many pairs of feature sets, the ones worth a line on the page."""
-    return row["cohort"] == cohort and "radiomic" in (row["first"], row["second"])
+def _against_radiomic(material: Material, row: Row, cohort: str) -> bool:
+    """Of the many pairs of feature sets, the ones worth a line: not the radiomic model against the one that it is."""
+    pair = row["first"], row["second"]
+    return (
+        row["cohort"] == cohort and "radiomic" in pair and material.fitted_as("radiomic") not in {*pair} - {"radiomic"}
+    )
 
 
 def difference_cells(row: Row) -> list[str]:
-    return [interval((row["difference"], row["low"], row["high"]), 3), p_value(row["p"])]
+    areas = f"{fixed(row['first_auc'])} against {fixed(row['second_auc'])}"
+    return [areas, interval((row["difference"], row["low"], row["high"]), 3), p_value(row["p"])]
 
 
 def _readers_as_points(material: Material) -> dict[str, list[draw.Reader]]:
@@ -149,7 +152,7 @@ def _readers(material: Material) -> Table | None:
         ],
     )
     header = ["Measure", "Patients", "Reader (95% CI)", "Model (95% CI)", "p"]
-    caption = f"The {final} model against the readers' own diagnoses (McNemar's test)."
+    caption = f"The {model_name(final)} model against the readers' own diagnoses (McNemar's test)."
     return Table("readers", caption, header, rows, "The CSV file has the other models too.", data) if rows else None
 
 
@@ -159,12 +162,18 @@ def _calibration(material: Material) -> Table:
     rows = grouped(
         performance_rows(material, material.main_models),
         lambda row: material.cohort_name(row["cohort"]),
-        lambda row: [capital(row["model"]), *(measure(row, name) for name in names), p_value(row["hosmer_lemeshow_p"])],
+        lambda row: [
+            model_title(row["model"]),
+            *(measure(row, name) for name in names),
+            p_value(row["hosmer_lemeshow_p"]),
+        ],
     )
     note = (
         "A lower Brier score is better. The ideal slope is 1, and below it predictions are too extreme. The ideal "
         "intercept and calibration in the large are 0. A small Hosmer-Lemeshow p shows a poor fit, but a large one "
         "does not prove a good fit."
+        + " An apparent slope can exceed 1 if the fit was penalised or used an out-of-fold score."
+        * bool(material.trained)
         + " In resampling the test rejects too often, so judge by the slope there."
         * (RESAMPLED in material.evaluation.cohorts)
     )

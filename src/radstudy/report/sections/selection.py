@@ -12,7 +12,18 @@ from radstudy.report.figures import fitting
 from radstudy.report.figures.performance import MOST_BATCHES, harmonisation
 from radstudy.report.material import Material
 from radstudy.report.sections.frames import by, records
-from radstudy.report.wording import capital, constant, count, key, learner_name, score_name, series, significant
+from radstudy.report.wording import (
+    capital,
+    constant,
+    count,
+    key,
+    learner_name,
+    model_name,
+    model_title,
+    score_name,
+    series,
+    significant,
+)
 
 E = TypeVar("E")
 
@@ -36,7 +47,7 @@ _STEPS = {
 
 
 def selection(material: Material) -> Section | None:
-    notes = [f"{capital(model)} model: {note.text}" for model, note in material.evidence(Note)]
+    notes = [f"{model_title(model)} model: {note.text}" for model, note in material.evidence(Note)]
     return section(
         "Feature selection and tuning",
         _funnel(material),
@@ -62,12 +73,14 @@ def _funnel(material: Material) -> Table | None:
     rows = []
     for model, steps in _by_model(material, StepCount).items():
         stages = [f"{_STEPS.get(s.step, capital(s.step))}: {s.after:,}" for s in steps if s.after != s.before]
-        kept = len(material.models[model].inputs)
-        rows.append(
-            [capital(model), " → ".join(stages) or "No step changed the number", str(steps[0].before), str(kept)]
-        )
+        fitted = material.models[model]
+        if (weighed := len(fitted.scorer.features)) < steps[-1].after:
+            stages.append(f"{learner_name(fitted.learner)}: {weighed:,}")
+        changes = " → ".join(stages) or "No step changed the number"
+        rows.append([model_title(model), changes, f"{steps[0].before:,}", f"{len(fitted.inputs):,}"])
     header = ["Model", "Columns left after each step", "Candidates", "In the model"]
-    return Table("selection_steps", "From candidates to inputs.", header, rows, text_columns=2) if rows else None
+    note = "A category is one candidate and one input, but may be coded as several columns."
+    return Table("selection_steps", "From candidates to inputs.", header, rows, note, text_columns=2) if rows else None
 
 
 def _agreement(material: Material) -> Figure | None:
@@ -93,7 +106,7 @@ def _stability(material: Material) -> Iterator[Figure]:
     for model, (found, *_) in _by_model(material, Stability).items():
         yield Figure(
             key("stability_fits", model),
-            f"Stability selection for the {model} model: the p-values and sizes of its fits.",
+            f"Stability selection for the {model_name(model)} model: the p-values and sizes of its fits.",
             partial(fitting.stability_fits, found),
             f"Of {count(len(found.accepted), 'fit')}, {found.accepted.sum():,} were accepted. Dashed lines mark 0.05.",
         )
@@ -101,10 +114,10 @@ def _stability(material: Material) -> Iterator[Figure]:
             names, counts = [found.features[j] for j in top], found.counts[top].tolist()
             yield Figure(
                 key("stability_counts", model),
-                f"Stability selection for the {model} model: the features selected most often.",
+                f"Stability selection for the {model_name(model)} model: the features selected most often.",
                 partial(fitting.bars, names, counts, "Accepted fits that selected the feature", found.threshold),
                 f"Kept: {count(int(np.sum(found.counts > found.threshold)), 'feature')} beyond the dashed line, "
-                f"at {constant(found.threshold)}.",
+                f"at {constant(found.threshold)}. At most {_TOP} are drawn.",
             )
 
 
@@ -116,12 +129,13 @@ def _paths(material: Material) -> Iterator[Figure]:
             for path in paths
         )
         averaged = material.trained[model].chosen == "average"
-        marked = "with the least error, although the model averages over all" if averaged else "that was chosen"
+        marked = "with the least error" if averaged else "that was chosen"
+        caveat = " The model is not the fit at that λ: it averages over all of them." * averaged
         yield Figure(
             key("penalty", model),
-            f"Cross-validation of the penalty λ for the {model} model.",
+            f"Cross-validation of the penalty λ for the {model_name(model)} model.",
             partial(fitting.penalty_paths, paths),
-            f"Dashed lines mark the λ {marked}: {series(chosen)}. Bands are ± 1 standard error. "
+            f"Dashed lines mark the λ {marked}: {series(chosen)}.{caveat} Bands are ± 1 standard error. "
             f"Blue paths are features kept at that λ; at most {fitting.MOST_PATHS} paths are drawn.",
         )
 
@@ -129,8 +143,9 @@ def _paths(material: Material) -> Iterator[Figure]:
 def _tuning(material: Material) -> Iterator[Figure]:
     for model, found in _by_model(material, Tuning).items():
         if curves := [curve for curve in found if len(curve.settings) > 1]:
-            caption = f"Tuning of the learners for the {model} model."
-            yield Figure(key("tuning", model), caption, partial(fitting.tuning, curves), "A diamond marks the choice.")
+            caption = f"Tuning of the learners for the {model_name(model)} model."
+            note = "A diamond marks the choice. These values served for tuning, and are too optimistic to quote."
+            yield Figure(key("tuning", model), caption, partial(fitting.tuning, curves), note)
 
 
 def _top_features(material: Material) -> Iterator[Figure]:
@@ -139,10 +154,10 @@ def _top_features(material: Material) -> Iterator[Figure]:
         top = rows[:_TOP]
         if model in _with_details(material) and top[-1]["share"] < 1 and len(top) > 2:
             names = [score_name(name) if name in material.models else name for name in (row["feature"] for row in top)]
-            names = [f"{name}{' *' * row['in_final']}" for name, row in zip(names, top, strict=True)]
+            names = [f"{'* ' * row['in_final']}{name}" for name, row in zip(names, top, strict=True)]
             yield Figure(
                 key("top_features", model),
-                f"The inputs that the {model} model used most often when its training was repeated.",
+                f"The inputs that the {model_name(model)} model used most often when its training was repeated.",
                 partial(fitting.bars, names, [100 * row["share"] for row in top], "Resamples that used it (%)"),
                 "* In the final model. All are in tables/top_features.csv.",
             )
@@ -154,7 +169,9 @@ def _importance(material: Material) -> Iterator[Figure]:
             if isinstance(found, Importance) and len(found.features) > 1:
                 names = sorted(found.features, key=lambda name: -found.features[name])[:_TOP]
                 draw = partial(fitting.bars, names, [found.features[name] for name in names], capital(found.measure))
-                yield Figure(key("importance", model), f"The features that the {model} model leans on most.", draw)
+                yield Figure(
+                    key("importance", model), f"The features that the {model_name(model)} model leans on most.", draw
+                )
 
 
 def _with_details(material: Material) -> list[str]:

@@ -10,10 +10,11 @@ from radstudy.report.material import Material
 from radstudy.report.wording import (
     RESEARCH_ONLY,
     SYNTHETIC,
-    capital,
     count,
     fixed,
     interval,
+    model_name,
+    model_title,
     p_is,
     percent,
     with_ci,
@@ -30,7 +31,7 @@ def summary(material: Material) -> Section:
     blocks += [Paragraph(_added_value(each)) for each in found.added_value]
     compared = {each.baseline for each in found.added_value}
     if "radiomic" in material.models and VOLUME not in compared and found.quoted.cohort != TRAINING:
-        blocks.append(Paragraph((Strong("Does radiomics add to lesion volume alone? Not tested. "), _NO_VOLUME)))
+        blocks.append(Paragraph((Strong("Does radiomics beat lesion volume alone? Not tested. "), _NO_VOLUME)))
     if worries := list(dict.fromkeys((*found.worries, *material.checked.warnings))):
         blocks += [Paragraph([Strong("What should worry you")]), Bullets(worries)]
     if omissions := _omissions(material):
@@ -46,7 +47,7 @@ def _headline(material: Material) -> Text:
     lead = "Apparent figure only" if quoted.cohort == TRAINING else "The figure to quote"
     return (
         Strong(f"{lead}: AUC {with_ci(quoted.auc)}. "),
-        f"This is how well the {quoted.model} model told cases ({material.event}) from controls "
+        f"This is how well the {model_name(quoted.model)} model told cases ({material.event}) from controls "
         f"{material.where(quoted.cohort)}, among {count(quoted.n, 'patient')} with {count(quoted.events, 'case')}. "
         f"An AUC of 0.5 is guessing, and 1 is perfect. {found.why} {quoted.note}".rstrip(),
     )
@@ -70,17 +71,22 @@ def _in_practice(material: Material) -> Text:
 
 
 def _added_value(added: AddedValue) -> Text:
-    baseline = "lesion volume alone" if added.baseline == VOLUME else f"the {added.baseline} model"
+    verb, baseline = (
+        ("beat", "lesion volume alone") if added.baseline == VOLUME else ("add to", f"the {added.baseline} model")
+    )
     doubt = " The difference could be chance." if added.verdict == "unclear" else ""
+    if added.verdict == "better" and added.baseline_auc < 0.5:
+        doubt = f" Here {baseline} did worse than guessing, which inflates the difference."
     return (
-        Strong(f"Does radiomics add to {baseline}? {_VERDICTS[added.verdict]} "),
-        f"The {added.model} model had an AUC of {fixed(added.model_auc)}, against {fixed(added.baseline_auc)}: "
-        f"a difference of {with_ci(added.difference, 3)}, {p_is(added.difference.p)}.{doubt}",
+        Strong(f"Does radiomics {verb} {baseline}? {_VERDICTS[added.verdict]} "),
+        f"The {model_name(added.model)} model had an AUC of {fixed(added.model_auc)}, against "
+        f"{fixed(added.baseline_auc)}: a difference of {with_ci(added.difference, 3)}, "
+        f"{p_is(added.difference.p)}.{doubt}",
     )
 
 
 def _omissions(material: Material) -> list[str]:
-    models = [f"The {name} model was left out. {why}" for name, why in material.left_out.items()]
+    models = [f"The {model_name(name)} model was left out. {why}" for name, why in material.left_out.items()]
     steps = [note.text for _, note in material.evidence(Note) if re.search("was (left out|dropped)", note.text)]
     return list(dict.fromkeys((*models, *steps)))
 
@@ -103,5 +109,9 @@ def _at_a_glance(material: Material) -> Table:
         note += (
             " An apparent figure comes from the very patients that the model was fitted to, so it flatters the model."
         )
-    header = ["Cohort", "Patients (cases)", *(f"{capital(name)} model" for name in material.main_models)]
+    if RESAMPLED in material.evaluation.cohorts:
+        tested = material.evaluation.results[quoted.model, RESAMPLED].n
+        if untested := material.evaluation.flow.cohorts[0].n - tested:
+            note += f" No resample happened to test {count(untested, 'training patient')}."
+    header = ["Cohort", "Patients (cases)", *(f"{model_title(name)} model" for name in material.main_models)]
     return Table("summary", "AUC with its 95% confidence interval (CI).", header, rows, note)
