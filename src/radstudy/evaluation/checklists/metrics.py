@@ -8,8 +8,15 @@ from radstudy.evaluation.checklists.facts import FROM_ELSEWHERE, OPEN, Answer, F
 from radstudy.evaluation.results import RESAMPLED, TRAINING, VOLUME, Item
 from radstudy.modelling.evidence import Agreement, StepCount
 
-_SELECTING = {"univariate", "correlation", "mrmr", "multivariable", "lasso", "stability"}
-_SELECTING_LEARNERS = {"lasso", "elastic_net"}
+_SELECTING = {  # steps and learners, in their usual order
+    "univariate": "univariate tests",
+    "correlation": "a correlation filter",
+    "mrmr": "mRMR",
+    "stability": "stability selection",
+    "multivariable": "multivariable regression",
+    "lasso": "the lasso",
+    "elastic_net": "the elastic net",
+}
 _NO_FEATURES: Answer = ("not applicable", "The study has no radiomic features.")
 
 
@@ -60,10 +67,10 @@ def _not_redundant(facts: Facts) -> Answer:
         return FROM_ELSEWHERE
     if not facts.blocks:
         return _NO_FEATURES
-    used = {x.step for x in facts.radiomic_evidence if isinstance(x, StepCount)} & _SELECTING
-    used |= {facts.development.trained[name].chosen for name in facts.radiomic_blocks} & _SELECTING_LEARNERS
-    if used:
-        return "yes", f"Features were selected by {listing(sorted(used))}."
+    used = {x.step for x in facts.radiomic_evidence if isinstance(x, StepCount)}
+    used |= {facts.development.trained[name].chosen for name in facts.radiomic_blocks}
+    if means := [words for name, words in _SELECTING.items() if name in used]:
+        return "yes", f"Features were selected by {' and by '.join(means)}."
     sizes = facts.findings.sample_size.set_index("model")
     if any(sizes.kept[name] < sizes.candidates[name] / 2 for name in facts.radiomic_blocks):
         return "open", "No selection step ran, but the learner kept under half of the features."

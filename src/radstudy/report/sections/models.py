@@ -74,6 +74,8 @@ def _description(model: Model) -> str:
     listed = len("".join(names)) <= 150 or not has_formula(model)  # otherwise the formula names them
     inputs = count(len(names), "input") + (f": {series(names, _WHOLE)}" if listed else "")
     text = f"The {name} model ({learner_name(model.learner, capitalised=False)}) has {inputs}."
+    if len(names) == 1 and parts and has_formula(model):
+        text += " It only recalibrates that score, so the two rank patients alike."
     text += f" A probability of {fixed(model.cutoff, 3)} or more is classed as a case."
     if not has_formula(model):
         text += " Its learner has no formula to print, so radstudy predict computes its score from the model file."
