@@ -54,7 +54,7 @@ def test_a_study_with_no_signature_finishes(tmp_path):
     assert results.performance.query("model == 'radiomic'")["auc"].tolist() == [0.5] * 3
     assert json.loads((tmp_path / "out/models/radiomic.json").read_bytes())["model"]["inputs"] == []
     assert "no signature" in results.report.read_text(encoding="utf-8").lower()
-    assert "0.500" in repr(results) and "<table" in results._repr_html_()
+    assert "'radiomic' has no signature" in repr(results) and "<table" in results._repr_html_()
 
 
 def edit(old, new):

@@ -30,7 +30,9 @@ def run_on(local: Workers, study: Path, out: Path, scheduler: str | None = None)
             analysis = analyse(loaded, workers)
         _write(analysis, draft, local)
         (draft / "study.toml").write_text(study_toml(loaded, out), encoding="utf-8")
-    return Results(out, analysis.evaluation, analysis.checked.warnings, loaded.synthetic)
+    empty = [name for name, file in analysis.files.items() if not file.model.inputs]
+    notes = (f"The model '{name}' has no signature: it kept no predictor." for name in empty)
+    return Results(out, analysis.evaluation, (*analysis.checked.warnings, *notes), loaded.synthetic)
 
 
 def _write(analysis: Analysis, folder: Path, workers: Workers) -> None:

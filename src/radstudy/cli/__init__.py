@@ -38,11 +38,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
     except InputError as error:
         sys.exit(f"radstudy: {error}")
+    except BrokenPipeError:  # whatever read our output has seen enough
+        sys.exit(1)
     except OSError as error:
-        advice = (
-            "Check that the disk has room, that the folder may be written to, and that no program has the file open"
+        sys.exit(
+            f"radstudy: {error}. Check that the disk has room, that the folder may be written to, "
+            "and that no program has the file open. Earlier results are unchanged."
         )
-        sys.exit(f"radstudy: {error}. {advice}. Earlier results are unchanged.")
     except KeyboardInterrupt:
         print("radstudy: stopped. Earlier results are unchanged.", file=sys.stderr)
         sys.exit(130)

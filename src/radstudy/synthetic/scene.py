@@ -1,5 +1,6 @@
 """Shapes and textures to build synthetic scans from. A shape is each voxel's depth inside it, in millimetres."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +21,7 @@ class Volume:
 
 @dataclass(frozen=True)
 class Patient:
-    row: dict[str, object]  # of the spreadsheet
+    row: Mapping[str, object]  # of the spreadsheet
     volumes: dict[str, Volume]  # by the file's stem
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveFloat
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from radstudy.modelling.learners.learner import Scorer
 from radstudy.modelling.table import Floats, Table
@@ -27,9 +27,15 @@ class Recalibrated(Scorer):
 
 def platt_line(scores: Floats, outcome: NDArray[np.int64]) -> tuple[float, float]:
     """The slope and shift. They never reverse the ranking."""
-    from sklearn.linear_model import LogisticRegression
+    from scipy.optimize import minimize
 
-    line = LogisticRegression(C=SLOPE_VARIANCE, solver="newton-cholesky").fit(scores[:, None], outcome)
-    if line.coef_.item() > LEAST_SLOPE:
-        return line.coef_.item(), line.intercept_.item()
+    def loss(line: Floats) -> tuple[float, Floats]:
+        log_odds = line[0] * scores + line[1]
+        errors = expit(log_odds) - outcome
+        value = (np.logaddexp(0, log_odds) - outcome * log_odds).sum() + line[0] ** 2 / (2 * SLOPE_VARIANCE)
+        return value, np.array([errors @ scores + line[0] / SLOPE_VARIANCE, errors.sum()])
+
+    slope, shift = minimize(loss, np.zeros(2), jac=True).x.tolist()
+    if slope > LEAST_SLOPE:
+        return slope, shift
     return LEAST_SLOPE, float(logit(outcome.mean()) - LEAST_SLOPE * scores.mean())
