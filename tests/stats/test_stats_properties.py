@@ -221,7 +221,7 @@ def test_power_is_a_probability_for_any_effect():
 
 def test_one_or_two_patients_are_not_summarised():
     assert box([4.2, np.nan, 5]).n == 2
-    assert np.isnan(box([4.2, 5])[1:]).all()
+    assert np.isnan(box([4.2, 5, 1, 7, 9])[1:]).all()
 
 
 def test_what_fitting_needs_imports_no_heavy_library():

@@ -19,7 +19,7 @@ from radstudy.imaging.preparation import Prepared, prepare
 from radstudy.imaging.settings import FeatureSettings, FilterName
 from radstudy.io.volume import Image, Mask
 
-ENGINE_VERSION = 1  # raise it when a feature's value changes: caches and model files record it
+ENGINE_VERSION = 1  # raise it when a feature's value changes, so that cached ones are not reused
 
 _WEIGHTINGS: dict[str, Any] = {"none": None, "equal": "no_weighting"}
 

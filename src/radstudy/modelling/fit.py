@@ -101,7 +101,9 @@ def _prepare(steps: Sequence[Step], training: Training) -> _Prepared:
     # Whatever the steps were, a learner needs numbers, and a new patient may have a gap where training had none.
     gaps = replace(start.rows(np.arange(1)), values=np.full((1, len(start.columns)), np.nan))
     gaps, table = Fitted(state.transforms).apply(gaps), state.training.table
-    state = state.after(Impute(), table.select(name for name in table.names if np.isnan(gaps[name][0])))
+    if unfilled := [name for name in table.names if np.isnan(gaps[name][0])]:
+        method = "Any remaining gap, in these or later patients, took the training mean, median or commonest level."
+        state = replace(state.after(Impute(), table.select(unfilled)), methods=(*state.methods, method))
     table = state.training.table
     state = state.after(Categories(), table.select(column.name for column in table.columns if column.levels))
     return state.without_constants()

@@ -20,10 +20,10 @@ class Box(NamedTuple):
 
 
 def box(values: ArrayLike) -> Box:
-    """Gaps are left out. One or two values get only their count, since a summary would give them away."""
+    """Gaps are left out. Up to five values get only their count, since a summary would give them away."""
     given = np.asarray(values, dtype=np.float64)
     given = given[~np.isnan(given)]
-    if given.size < 3:
+    if given.size <= 5:
         return Box(given.size, *[np.nan] * 7)
     low, q1, median, q3, high = np.percentile(given, [5, 25, 50, 75, 95]).tolist()
     return Box(given.size, low, q1, median, q3, high, float(given.mean()), float(given.std(ddof=1)))

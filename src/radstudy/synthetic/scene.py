@@ -58,7 +58,7 @@ class Scene:
         x, y, z = self.axes
         y = y + 2
         depths = []
-        for angle, length, share in ((-90, 9, 1.3), (58, 16, 1.0), (122, 15, 0.9)):
+        for angle, length, share in ((-90.0, 9.0, 1.3), (58.0, 16.0, 1.0), (122.0, 15.0, 0.9)):
             angle, length = np.radians(angle + self.random.normal(0, 7)), length * self.random.uniform(0.85, 1.15)
             along = np.clip(x * np.cos(angle) + y * np.sin(angle), 0, length)
             aside = np.hypot(x - along * np.cos(angle), y - along * np.sin(angle))

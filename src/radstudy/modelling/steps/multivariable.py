@@ -78,7 +78,7 @@ class Multivariable(Step):
         return (
             f"Variables with p < {self.screen:g} in univariate logistic regression entered a multivariable one, from "
             f"which the least significant was removed in turn until every p was below {self.p:g}"
-            + (f"; {listing(self.always)} was always kept." if self.always else ".")
+            + (f"; {listing(self.always)} was always kept, where it was an input." if self.always else ".")
         )
 
 
