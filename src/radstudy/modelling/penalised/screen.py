@@ -25,7 +25,9 @@ class _Sorted(NamedTuple):
 class _Work(NamedTuple):
     profiles: NDArray[np.float32]  # [kept column, ranks or values, row]: centred and of length 1, so a dot product is r
     normal: Marks  # [kept column]
-    queue: Rows
+    slots: Rows  # [column]: its place among the kept, or -1
+    owners: Rows  # [kept column]: which column it is
+    rivals: Rows  # [column]: the one that last displaced it, in any part
     values: Floats  # one column's within the part, in rising order
     rows: NDArray[np.uint32]  # where each of them is within the part
     place: NDArray[np.uint32]  # the same for each row of the table
@@ -62,7 +64,9 @@ class Screen:
         kept, work = np.zeros_like(differs), self._work(sizes.max())
         for part, size, wanted, result in zip(parts, sizes.tolist(), priority, kept, strict=True):
             limits = _correlation_limit(size, self._max_correlation, self._correlation_p), _normality_limit(size)
-            _thin(self._sorted, part, wanted, shapiro_weights(size), *limits, work, result)
+            queue = np.flatnonzero(wanted > 0)
+            queue = queue[np.argsort(-wanted[queue], kind="stable")]
+            _thin(self._sorted, part, queue, shapiro_weights(size), *limits, work, result)
         return kept & differs
 
     def _squared_correlations(self, parts: Marks) -> Floats:
@@ -80,7 +84,9 @@ class Screen:
         return _Work(
             profiles=np.empty((columns, 2, padded(size, 32)), np.float32),
             normal=np.empty(columns, bool),
-            queue=np.empty(columns, np.intp),
+            slots=np.empty(columns, np.intp),
+            owners=np.empty(columns, np.intp),
+            rivals=np.arange(columns),
             values=np.empty(rows + 1),
             rows=np.empty(rows + 1, np.uint32),
             place=np.empty(rows, np.uint32),
@@ -105,34 +111,28 @@ def _normality_limit(size: int) -> float:
 def _thin(
     table: _Sorted,
     part: Marks,
-    priority: Floats,
+    queue: Rows,
     shapiro: Floats,
     most_r: float,
     least_w: float,
     work: _Work,
     kept: Marks,
 ) -> None:
-    """Take columns by falling priority, and keep each unless it is correlated with one already kept."""
-    size = waiting = 0
+    """Take the columns of `queue` in turn, and keep each unless it is correlated with one already kept."""
+    size = 0
     for i in range(len(part)):
         work.place[i] = size
         size += part[i]
-    for j in range(len(priority)):
-        if priority[j] > 0:
-            at = waiting
-            while at and priority[work.queue[at - 1]] < priority[j]:
-                work.queue[at] = work.queue[at - 1]
-                at -= 1
-            work.queue[at] = j
-            waiting += 1
+    for j in range(len(kept)):
+        work.slots[j] = -1
     count: Any = np.intp(0)  # a plain 0 would be a type of its own, and compile each callee twice
-    for at in range(waiting):
-        j = work.queue[at]
+    for at in range(len(queue)):
+        j = queue[at]
         _gather(table, j, part, work)
         _rank_profile(work, size, count)
-        work.normal[count] = _value_profile(work, size, count, shapiro) > least_w
-        if not _is_correlated(work, count, most_r):
-            kept[j] = True
+        work.normal[count] = _value_profile(work, size, count, shapiro, least_w)
+        if not _is_displaced(work, j, count, most_r):
+            kept[j], work.slots[j], work.owners[count] = True, count, j
             count += 1
 
 
@@ -164,8 +164,8 @@ def _rank_profile(work: _Work, size: int, slot: int) -> None:
 
 
 @inner
-def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats) -> float:
-    """Also returns Shapiro-Wilk's W."""
+def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats, least_w: float) -> bool:
+    """Whether the values pass Shapiro-Wilk. Only then is their profile needed, and made."""
     profile = work.profiles[slot, 1]
     mean = squares = ordered = 0.0
     for i in range(size):
@@ -173,21 +173,32 @@ def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats) -> float:
     for i in range(size):
         squares += (work.values[i] - mean) * (work.values[i] - mean)
         ordered += shapiro[i] * (work.values[i] - mean)
+    if not ordered * ordered / squares > least_w:
+        return False
     for i in range(len(profile)):
         profile[i] = 0.0
     scale = 1 / math.sqrt(squares)
     for i in range(size):
         profile[work.rows[i]] = (work.values[i] - mean) * scale
-    return ordered * ordered / squares
+    return True
 
 
 @inner
-def _is_correlated(work: _Work, slot: int, most_r: float) -> bool:
-    """With any earlier slot."""
-    for other in range(slot):
-        kind, r = int(work.normal[slot] & work.normal[other]), np.float32(0)
-        for i in range(work.profiles.shape[2]):
-            r += work.profiles[slot, kind, i] * work.profiles[other, kind, i]
-        if abs(r) > most_r:
+def _is_displaced(work: _Work, j: int, slot: int, most_r: float) -> bool:
+    """Whether column j is correlated with an earlier slot. Its rival in the last part usually is, so is tried first."""
+    likely = work.slots[work.rivals[j]]
+    if likely >= 0 and abs(_correlation(work, slot, likely)) > most_r:
+        return True
+    for other in range(slot - 1, -1, -1):  # near copies are about as strong, so they were kept last
+        if abs(_correlation(work, slot, other)) > most_r:
+            work.rivals[j] = work.owners[other]
             return True
     return False
+
+
+@inner
+def _correlation(work: _Work, slot: int, other: int) -> np.float32:
+    kind, r = int(work.normal[slot] & work.normal[other]), np.float32(0)
+    for i in range(work.profiles.shape[2]):
+        r += work.profiles[slot, kind, i] * work.profiles[other, kind, i]
+    return r
