@@ -108,7 +108,8 @@ def filtered(given, folder):
     times = [peer.extract(cohort / name / "ct.nii.gz", cohort / name / "mask.nii.gz", FILTERED) for name in sample]
     extraction = sum(answer["seconds"] for answer in times) * len(features) / len(sample)
     training = pd.read_csv(cohort / "results/predictions.csv").query("cohort == 'training' and model == 'radiomic'")
-    features.loc[training["id"]].assign(y=training["outcome"].to_numpy()).to_csv(folder / "training.csv", index=False)
+    table = features.loc[training["id"]].fillna(features.median()).copy()  # R takes no gap; two thin images lack LoG
+    table.assign(y=training["outcome"].to_numpy()).to_csv(folder / "training.csv", index=False)
     selecting = r_seconds(given, folder / "training.csv", folder)
     print(
         f"lidc_nodules, {features.shape[1]} features: {ours}; PyRadiomics {extraction:.0f} s and R {selecting:.0f} s; "
