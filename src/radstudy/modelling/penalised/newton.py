@@ -12,6 +12,7 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radstudy.modelling.penalised.fits import BLOCK, PENALTIES, Fits, Problem, Records, entry, inner
 from radstudy.modelling.table import Floats
@@ -59,6 +60,8 @@ class _Fit(NamedTuple):
     work: Floats
     reduced: Floats  # the downhill gradient, solved through the factor
     step: Floats
+    listed: NDArray[np.uintp]
+    gradients: Floats
 
 
 @entry
@@ -174,6 +177,8 @@ def solve(fits: Fits, f: int, problem: Problem, penalty: float, tolerance: float
         fits.row_work,
         fits.term_work[0],
         fits.term_work[1],
+        fits.listed,
+        fits.gradients,
     )
     l1, l2 = penalty * problem.mixing, penalty * (1 - problem.mixing) * state.ridge_unit
     damping, last = 0.0, math.inf
@@ -185,11 +190,12 @@ def solve(fits: Fits, f: int, problem: Problem, penalty: float, tolerance: float
         if overshot or state.age > 4 + state.size:  # so rebuilding never costs more than iterating
             _refactor(fit, problem.binomial, damping, l2)
         state.age += 1
+        listed = _update_gradients(fit, l1)
         for a in range(state.size):
             term = fit.terms[a]
-            downhill = _dot(fit, term.column, fit.residual) - (l1 * term.sign + l2 * term.value if a else 0.0)
+            downhill = fit.gradients[a] - (l1 * term.sign + l2 * term.value if a else 0.0)
             fit.reduced[a] = _substitute(fit.factor, a, fit.reduced, downhill) * fit.factor[a, a]
-        if not _admit(fit, l1, l2):
+        if not _admit(fit, listed, l1, l2):
             return FULL
         gain = _descend(fit)
         if gain < tolerance:
@@ -304,17 +310,39 @@ def _factor_row(fit: _Fit, a: int, l2: float) -> None:
 
 
 @inner
-def _admit(fit: _Fit, l1: float, l2: float) -> bool:
-    """Activate the columns whose gradient beats the penalty. Return False if there is no room.
+def _update_gradients(fit: _Fit, l1: float) -> int:
+    """List the active columns, then those that may be due to enter, and work out their gradients. Return how many.
 
     No gradient can have changed by more than the residuals have (Cauchy-Schwarz), so most need no second look.
     """
+    x, listed, columns, residual = fit.x, fit.listed, fit.columns, fit.residual
+    count, least = np.uintp(fit.state.size), l1 - fit.state.drift
+    for a in range(count):
+        listed[a] = fit.terms[a].column
+    for j in range(np.uintp(fit.state.width)):  # always writing is quicker than a branch that cannot be predicted
+        listed[count] = j
+        count += np.uintp(columns[j].bound > least)
+    for k in range(0, np.intp(count), 4):  # four share each pass over the residuals; any past the end go unread
+        p, q, r, s = listed[k], listed[k + 1], listed[k + 2], listed[k + 3]
+        centres = columns[p].centre, columns[q].centre, columns[r].centre, columns[s].centre
+        first = second = third = fourth = 0.0
+        for i in range(len(residual)):
+            first += (x[p, i] - centres[0]) * residual[i]
+            second += (x[q, i] - centres[1]) * residual[i]
+            third += (x[r, i] - centres[2]) * residual[i]
+            fourth += (x[s, i] - centres[3]) * residual[i]
+        fit.gradients[k], fit.gradients[k + 1] = first * columns[p].scale, second * columns[q].scale
+        fit.gradients[k + 2], fit.gradients[k + 3] = third * columns[r].scale, fourth * columns[s].scale
+    return int(np.intp(count))
+
+
+@inner
+def _admit(fit: _Fit, listed: int, l1: float, l2: float) -> bool:
+    """Activate the listed columns whose gradient beats the penalty. Return False if there is no room."""
     state = fit.state
-    for j in range(np.uintp(state.width)):
+    for k in range(state.size, listed):
+        j, gradient = fit.listed[k], fit.gradients[k]
         column = fit.columns[j]
-        if column.bound + state.drift <= l1:
-            continue
-        gradient = _dot(fit, j, fit.residual)
         column.bound = abs(gradient) - state.drift
         if abs(gradient) <= l1:
             continue

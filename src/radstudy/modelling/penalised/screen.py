@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,18 +19,32 @@ class _Sorted(NamedTuple):
     """Sorted once, a column gives its ranks within any part in one pass."""
 
     values: Floats  # [column, position]
-    rows: NDArray[np.uint32]
+    rows: NDArray[np.uint32]  # [column, position]
+    starts: NDArray[np.uint32]  # [column, row]: the first position with that row's value
+    stops: NDArray[np.uint32]  # and the one past the last
+
+    @classmethod
+    def of(cls, x: Floats) -> Self:
+        order = np.argsort(x.T, axis=1, kind="stable")
+        values = np.take_along_axis(x.T, order, axis=1).copy()
+        starts, stops = (
+            np.array([np.searchsorted(*column, side) for column in zip(values, x.T, strict=True)], np.uint32)
+            for side in ("left", "right")
+        )
+        return cls(values, order.astype(np.uint32, order="C"), starts, stops)
 
 
 class _Work(NamedTuple):
     profiles: NDArray[np.float32]  # [kept column, ranks or values, row]: centred and of length 1, so a dot product is r
     normal: Marks  # [kept column]
-    slots: Rows  # [column]: its place among the kept, or -1
+    slots: Rows  # [column]: its place among the kept, or that of the one that displaced it; -1 until its turn
     owners: Rows  # [kept column]: which column it is
     rivals: Rows  # [column]: the one that last displaced it, in any part
     values: Floats  # one column's within the part, in rising order
     rows: NDArray[np.uint32]  # where each of them is within the part
     place: NDArray[np.uint32]  # the same for each row of the table
+    members: NDArray[np.uint32]  # the reverse: the rows of the table that are in the part
+    below: NDArray[np.int32]  # [position]: how many of them come before it in one column
 
 
 class Screen:
@@ -50,8 +64,7 @@ class Screen:
             correlation_p,
             in_order,
         )
-        order = np.argsort(x.T, axis=1, kind="stable")
-        self._sorted = _Sorted(np.take_along_axis(x.T, order, axis=1).copy(), order.astype(np.uint32, order="C"))
+        self._sorted = _Sorted.of(x)
 
     def passed(self, parts: Marks) -> Marks:
         """From the rows in each part, as [part, row], the columns that it keeps, as [part, column]."""
@@ -90,6 +103,8 @@ class Screen:
             values=np.empty(rows + 1),
             rows=np.empty(rows + 1, np.uint32),
             place=np.empty(rows, np.uint32),
+            members=np.empty(rows, np.uint32),
+            below=np.zeros(rows + 1, np.int32),
         )
 
 
@@ -121,19 +136,53 @@ def _thin(
     """Take the columns of `queue` in turn, and keep each unless it is correlated with one already kept."""
     size = 0
     for i in range(len(part)):
-        work.place[i] = size
+        work.place[i], work.members[size] = size, i
         size += part[i]
     for j in range(len(kept)):
         work.slots[j] = -1
     count: Any = np.intp(0)  # a plain 0 would be a type of its own, and compile each callee twice
     for at in range(len(queue)):
         j = queue[at]
-        _gather(table, j, part, work)
-        _rank_profile(work, size, count)
-        work.normal[count] = _value_profile(work, size, count, shapiro, least_w)
-        if not _is_displaced(work, j, count, most_r):
+        _rank_profile(table, j, part, work, size, count)
+        # Its last rival usually displaces it again. Unless that one is normal, the ranks alone settle it.
+        other = work.slots[work.rivals[j]]
+        if other < 0 or work.normal[other] or not _is_correlated(work, count, other, most_r):
+            _gather(table, j, part, work)
+            work.normal[count] = _value_profile(work, size, count, shapiro, least_w)
+            if other < 0 or not _is_correlated(work, count, other, most_r):
+                other = count - 1  # near copies are about as strong, so they were kept last
+                while other >= 0 and not _is_correlated(work, count, other, most_r):
+                    other -= 1
+        if other >= 0:
+            work.slots[j], work.rivals[j] = other, work.owners[other]
+        else:
             kept[j], work.slots[j], work.owners[count] = True, count, j
             count += 1
+
+
+@inner
+def _rank_profile(table: _Sorted, j: int, part: Marks, work: _Work, size: int, slot: int) -> None:
+    profile, below, rows, starts, stops = (
+        work.profiles[slot, 0],
+        work.below,
+        table.rows[j],
+        table.starts[j],
+        table.stops[j],
+    )
+    count = 0
+    for position in range(len(part)):
+        count += part[rows[position]]
+        below[position + 1] = count
+    for i in range(size):
+        row = work.members[i]
+        profile[i] = below[starts[row]] + below[stops[row]] - size  # twice a tie's middle rank, less twice the mean
+    squares = np.float32(0)
+    for i in range(len(profile)):
+        profile[i] = profile[i] if i < size else np.float32(0)
+        squares += profile[i] * profile[i]
+    scale = np.float32(1 / math.sqrt(squares))
+    for i in range(len(profile)):
+        profile[i] *= scale
 
 
 @inner
@@ -143,24 +192,6 @@ def _gather(table: _Sorted, j: int, part: Marks, work: _Work) -> None:
         row = table.rows[j, position]
         work.values[size], work.rows[size] = table.values[j, position], work.place[row]
         size += part[row]
-
-
-@inner
-def _rank_profile(work: _Work, size: int, slot: int) -> None:
-    profile = work.profiles[slot, 0]
-    for i in range(len(profile)):
-        profile[i] = 0.0
-    start, squares = 0, 0.0
-    for stop in range(1, size + 1):
-        if stop == size or work.values[stop] != work.values[start]:
-            rank = (start + stop - size) / 2  # a tie's middle rank, less the mean rank
-            squares += (stop - start) * rank * rank
-            while start < stop:
-                profile[work.rows[start]] = rank
-                start += 1
-    scale = np.float32(1 / math.sqrt(squares))
-    for i in range(len(profile)):
-        profile[i] *= scale
 
 
 @inner
@@ -184,21 +215,8 @@ def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats, least_w: 
 
 
 @inner
-def _is_displaced(work: _Work, j: int, slot: int, most_r: float) -> bool:
-    """Whether column j is correlated with an earlier slot. Its rival in the last part usually is, so is tried first."""
-    likely = work.slots[work.rivals[j]]
-    if likely >= 0 and abs(_correlation(work, slot, likely)) > most_r:
-        return True
-    for other in range(slot - 1, -1, -1):  # near copies are about as strong, so they were kept last
-        if abs(_correlation(work, slot, other)) > most_r:
-            work.rivals[j] = work.owners[other]
-            return True
-    return False
-
-
-@inner
-def _correlation(work: _Work, slot: int, other: int) -> np.float32:
+def _is_correlated(work: _Work, slot: int, other: int, most_r: float) -> bool:
     kind, r = int(work.normal[slot] & work.normal[other]), np.float32(0)
     for i in range(work.profiles.shape[2]):
         r += work.profiles[slot, kind, i] * work.profiles[other, kind, i]
-    return r
+    return bool(abs(r) > most_r)
