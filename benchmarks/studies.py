@@ -39,6 +39,11 @@ recipe = "aldosteronism"
 patients = { table = "120x100.csv", outcome = "y", positive = 1 }
 tables.features = { table = "120x100.csv", columns = ["*"] }
 """
+FILTERED_STUDIES = {
+    "default": "",
+    "aldosteronism, one repeat of validation": 'recipe = "aldosteronism"\nvalidation.repeats = 1',
+    "aldosteronism": 'recipe = "aldosteronism"',
+}
 
 
 def write_study(folder, text):
@@ -101,8 +106,9 @@ def selection(given, folder):
 def filtered(given, folder):
     cohort = lidc(given, folder)
     (cohort / "filtered.json").write_text(json.dumps(FILTERED), encoding="utf-8")
-    study = write_study(cohort, f'recipe = "aldosteronism"\n{LIDC}parameters = "filtered.json"')
-    ours = cost(*RADSTUDY, "run", study)
+    ours = {}
+    for name, choice in FILTERED_STUDIES.items():
+        ours[name] = cost(*RADSTUDY, "run", write_study(cohort, f'{choice}{LIDC}parameters = "filtered.json"'))
     features = pd.read_csv(cohort / "results/features.csv", index_col="id").filter(like="ct_")
     peer, sample = Peer(given.peer), features.index[::8]
     times = [peer.extract(cohort / name / "ct.nii.gz", cohort / name / "mask.nii.gz", FILTERED) for name in sample]
@@ -111,10 +117,9 @@ def filtered(given, folder):
     table = features.loc[training["id"]].fillna(features.median()).copy()  # R takes no gap; two thin images lack LoG
     table.assign(y=training["outcome"].to_numpy()).to_csv(folder / "training.csv", index=False)
     selecting = r_seconds(given, folder / "training.csv", folder)
-    print(
-        f"lidc_nodules, {features.shape[1]} features: {ours}; PyRadiomics {extraction:.0f} s and R {selecting:.0f} s; "
-        f"{(extraction + selecting) / ours.seconds:.1f} times as fast"
-    )
+    print(f"lidc_nodules, {features.shape[1]} features: PyRadiomics {extraction:.0f} s and R {selecting:.0f} s")
+    for name, spent in ours.items():
+        print(f"{name}: {spent}; {(extraction + selecting) / spent.seconds:.1f} times as fast")
 
 
 PARTS = {part.__name__: part for part in (interfaces, demo, selection, filtered)}
