@@ -1,6 +1,7 @@
 """No label is cut off or overlaps another, whatever the names."""
 
 import io
+from dataclasses import replace
 from functools import partial
 from xml.etree import ElementTree
 
@@ -85,6 +86,13 @@ def test_confusion_matrices_of_many_cohorts_fit(analysis):
     result = analysis.evaluation.summary.quoted
     grid = {name: dict.fromkeys((*NAMES, "Training (apparent)", "Test"), result) for name in NAMES[:2]}
     assert layout_faults(partial(performance.confusions, grid)) == []
+
+
+def test_the_nearly_equal_scores_of_a_model_with_no_signature_fit(analysis):
+    result = analysis.evaluation.summary.quoted
+    narrow = result.boxes[0]._replace(low=-0.223, q1=-0.223, median=-0.215, q3=-0.203, high=-0.203)
+    grid = {name: {"Training (apparent)": replace(result, boxes=(narrow, narrow))} for name in "ABC"}
+    assert layout_faults(partial(performance.score_boxes, grid, ("no", "yes"))) == []
 
 
 def test_the_check_of_the_layout_can_fail():

@@ -146,6 +146,7 @@ def _box(axes: Axes, box: Box, y: float, height: float, colour: str) -> None:
 
 
 def _name_rows(axes: Axes, names: Sequence[str], measure: str) -> None:
+    axes.update_datalim([(-0.5, 0), (0.5, 0)])  # a narrower axis would need labels too long to fit
     axes.autoscale_view()
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
