@@ -90,7 +90,7 @@ def test_confusion_matrices_of_many_cohorts_fit(analysis):
 
 def test_the_nearly_equal_scores_of_a_model_with_no_signature_fit(analysis):
     result = analysis.evaluation.summary.quoted
-    narrow = result.boxes[0]._replace(low=-0.223, q1=-0.223, median=-0.215, q3=-0.203, high=-0.203)
+    narrow = result.boxes[0]._replace(low=-0.2232, q1=-0.2232, median=-0.2231, q3=-0.223, high=-0.223)
     grid = {name: {"Training (apparent)": replace(result, boxes=(narrow, narrow))} for name in "ABC"}
     assert layout_faults(partial(performance.score_boxes, grid, ("no", "yes"))) == []
 
