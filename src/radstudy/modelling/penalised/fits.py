@@ -91,7 +91,7 @@ class Fits(NamedTuple):
     curvature: Floats  # [fit, row]: the weights of the factored Hessian
     row_work: Floats
     term_work: Floats
-    listed: NDArray[np.uintp]  # the columns whose gradients are wanted, with spare places at the end
+    listed: NDArray[np.uintp]  # the columns whose gradients are wanted, with one spare place at the end
     gradients: Floats
 
     @classmethod
@@ -109,8 +109,8 @@ class Fits(NamedTuple):
             curvature=_aligned(fits, rows),
             row_work=_aligned(rows),
             term_work=np.zeros((2, terms + 1)),
-            listed=np.zeros(columns + 5, np.uintp),
-            gradients=np.zeros(columns + 5),
+            listed=np.zeros(columns + 2, np.uintp),
+            gradients=np.zeros(columns + 1),
         )
 
 

@@ -190,12 +190,12 @@ def solve(fits: Fits, f: int, problem: Problem, penalty: float, tolerance: float
         if overshot or state.age > 4 + state.size:  # so rebuilding never costs more than iterating
             _refactor(fit, problem.binomial, damping, l2)
         state.age += 1
-        listed = _update_gradients(fit, l1)
+        count = _update_gradients(fit, l1)
         for a in range(state.size):
             term = fit.terms[a]
             downhill = fit.gradients[a] - (l1 * term.sign + l2 * term.value if a else 0.0)
             fit.reduced[a] = _substitute(fit.factor, a, fit.reduced, downhill) * fit.factor[a, a]
-        if not _admit(fit, listed, l1, l2):
+        if not _admit(fit, count, l1, l2):
             return FULL
         gain = _descend(fit)
         if gain < tolerance:
@@ -315,32 +315,23 @@ def _update_gradients(fit: _Fit, l1: float) -> int:
 
     No gradient can have changed by more than the residuals have (Cauchy-Schwarz), so most need no second look.
     """
-    x, listed, columns, residual = fit.x, fit.listed, fit.columns, fit.residual
+    listed, columns = fit.listed, fit.columns
     count, least = np.uintp(fit.state.size), l1 - fit.state.drift
     for a in range(count):
         listed[a] = fit.terms[a].column
     for j in range(np.uintp(fit.state.width)):  # always writing is quicker than a branch that cannot be predicted
         listed[count] = j
         count += np.uintp(columns[j].bound > least)
-    for k in range(0, np.intp(count), 4):  # four share each pass over the residuals; any past the end go unread
-        p, q, r, s = listed[k], listed[k + 1], listed[k + 2], listed[k + 3]
-        centres = columns[p].centre, columns[q].centre, columns[r].centre, columns[s].centre
-        first = second = third = fourth = 0.0
-        for i in range(len(residual)):
-            first += (x[p, i] - centres[0]) * residual[i]
-            second += (x[q, i] - centres[1]) * residual[i]
-            third += (x[r, i] - centres[2]) * residual[i]
-            fourth += (x[s, i] - centres[3]) * residual[i]
-        fit.gradients[k], fit.gradients[k + 1] = first * columns[p].scale, second * columns[q].scale
-        fit.gradients[k + 2], fit.gradients[k + 3] = third * columns[r].scale, fourth * columns[s].scale
+    for k in range(count):
+        fit.gradients[k] = _dot(fit, listed[k], fit.residual)
     return int(np.intp(count))
 
 
 @inner
-def _admit(fit: _Fit, listed: int, l1: float, l2: float) -> bool:
+def _admit(fit: _Fit, count: int, l1: float, l2: float) -> bool:
     """Activate the listed columns whose gradient beats the penalty. Return False if there is no room."""
     state = fit.state
-    for k in range(state.size, listed):
+    for k in range(state.size, count):
         j, gradient = fit.listed[k], fit.gradients[k]
         column = fit.columns[j]
         column.bound = abs(gradient) - state.drift

@@ -41,9 +41,7 @@ class _Work(NamedTuple):
     owners: Rows  # [kept column]: which column it is
     rivals: Rows  # [column]: the one that last displaced it, in any part
     values: Floats  # one column's within the part, in rising order
-    rows: NDArray[np.uint32]  # where each of them is within the part
-    place: NDArray[np.uint32]  # the same for each row of the table
-    members: NDArray[np.uint32]  # the reverse: the rows of the table that are in the part
+    members: NDArray[np.uint32]  # the rows of the table that are in the part
     below: NDArray[np.int32]  # [position]: how many of them come before it in one column
 
 
@@ -101,8 +99,6 @@ class Screen:
             owners=np.empty(columns, np.intp),
             rivals=np.arange(columns),
             values=np.empty(rows + 1),
-            rows=np.empty(rows + 1, np.uint32),
-            place=np.empty(rows, np.uint32),
             members=np.empty(rows, np.uint32),
             below=np.zeros(rows + 1, np.int32),
         )
@@ -136,28 +132,46 @@ def _thin(
     """Take the columns of `queue` in turn, and keep each unless it is correlated with one already kept."""
     size = 0
     for i in range(len(part)):
-        work.place[i], work.members[size] = size, i
+        work.members[size] = i
         size += part[i]
     for j in range(len(kept)):
         work.slots[j] = -1
     count: Any = np.intp(0)  # a plain 0 would be a type of its own, and compile each callee twice
     for at in range(len(queue)):
         j = queue[at]
-        _rank_profile(table, j, part, work, size, count)
-        # Its last rival usually displaces it again. Unless that one is normal, the ranks alone settle it.
-        other = work.slots[work.rivals[j]]
-        if other < 0 or work.normal[other] or not _is_correlated(work, count, other, most_r):
-            _gather(table, j, part, work)
-            work.normal[count] = _value_profile(work, size, count, shapiro, least_w)
-            if other < 0 or not _is_correlated(work, count, other, most_r):
-                other = count - 1  # near copies are about as strong, so they were kept last
-                while other >= 0 and not _is_correlated(work, count, other, most_r):
-                    other -= 1
+        other = _displacer(table, j, part, work, size, count, shapiro, most_r, least_w)
         if other >= 0:
             work.slots[j], work.rivals[j] = other, work.owners[other]
         else:
             kept[j], work.slots[j], work.owners[count] = True, count, j
             count += 1
+
+
+@inner
+def _displacer(
+    table: _Sorted,
+    j: int,
+    part: Marks,
+    work: _Work,
+    size: int,
+    slot: int,
+    shapiro: Floats,
+    most_r: float,
+    least_w: float,
+) -> int:
+    """Profile column j in `slot`, and return an earlier slot that it is correlated with, or -1."""
+    rival = work.slots[work.rivals[j]]  # usually displaces it again
+    _rank_profile(table, j, part, work, size, slot)
+    work.normal[slot] = False  # until tested, which a rival that is not normal makes needless
+    if rival >= 0 and not work.normal[rival] and _is_correlated(work, slot, rival, most_r):
+        return rival
+    work.normal[slot] = _value_profile(table, j, part, work, size, slot, shapiro, least_w)
+    if rival >= 0 and work.normal[rival] and _is_correlated(work, slot, rival, most_r):
+        return rival
+    for other in range(slot - 1, -1, -1):  # near copies are about as strong, so they were kept last
+        if _is_correlated(work, slot, other, most_r):
+            return other
+    return -1
 
 
 @inner
@@ -189,14 +203,16 @@ def _rank_profile(table: _Sorted, j: int, part: Marks, work: _Work, size: int, s
 def _gather(table: _Sorted, j: int, part: Marks, work: _Work) -> None:
     size = 0
     for position in range(len(part)):  # always writing is quicker than a branch that cannot be predicted
-        row = table.rows[j, position]
-        work.values[size], work.rows[size] = table.values[j, position], work.place[row]
-        size += part[row]
+        work.values[size] = table.values[j, position]
+        size += part[table.rows[j, position]]
 
 
 @inner
-def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats, least_w: float) -> bool:
+def _value_profile(
+    table: _Sorted, j: int, part: Marks, work: _Work, size: int, slot: int, shapiro: Floats, least_w: float
+) -> bool:
     """Whether the values pass Shapiro-Wilk. Only then is their profile needed, and made."""
+    _gather(table, j, part, work)
     profile = work.profiles[slot, 1]
     mean = squares = ordered = 0.0
     for i in range(size):
@@ -210,7 +226,7 @@ def _value_profile(work: _Work, size: int, slot: int, shapiro: Floats, least_w: 
         profile[i] = 0.0
     scale = 1 / math.sqrt(squares)
     for i in range(size):
-        profile[work.rows[i]] = (work.values[i] - mean) * scale
+        profile[i] = (table.values[j, table.starts[j, work.members[i]]] - mean) * scale
     return True
 
 
